@@ -27,6 +27,9 @@ func (c *Cursor) Mode() Mode { return c.lexer.mode }
 // Peek returns the next token and leaves it.
 func (c *Cursor) Peek() Token { return c.next }
 
+// Last returns the token that was taken last.
+func (c *Cursor) Last() Token { return c.last }
+
 // Next takes the next token.
 func (c *Cursor) Next() Token {
 	c.last, c.next = c.next, c.lexer.Next()
