@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -10,6 +11,9 @@ import (
 
 // Definitions are immutable once a Catalog holds them: DDL edits a copy.
 // Expressions are kept as SQL text, and compiled by whoever evaluates them.
+//
+// The store keeps a definition as CBOR, under its field names and the numbers
+// of the constants below: add to them, but never rename or renumber.
 
 // Database is a named group of tables, views, routines and events.
 type Database struct {
@@ -38,13 +42,15 @@ type Table struct {
 	Temporary bool
 
 	// Layout caches what package table derives from this definition.
-	Layout atomic.Value
+	Layout atomic.Value `cbor:"-"`
 }
 
 // Column defines one column of a table.
 type Column struct {
 	Name     string
-	Type     sql.Type
+	Declared TypeSpec
+	// Type is built from Declared.
+	Type     sql.Type `cbor:"-"`
 	Nullable bool
 	// Slot is the column's position in a stored record. It is never reused
 	// while the primary index keeps its id.
@@ -99,7 +105,12 @@ type Index struct {
 	Parts     []Part
 	Unique    bool
 	Invisible bool
-	Comment   string
+	// Implicit indexes were made for a foreign key, and give way to another
+	// index that serves it.
+	Implicit bool
+	// Using is BTREE if the definition said so. It changes nothing.
+	Using   string
+	Comment string
 }
 
 // Part is one column of an index.
@@ -200,8 +211,11 @@ type Trigger struct {
 // View is a stored query.
 type View struct {
 	Database, Name string
-	Columns        []string
-	Select         string
+	// Columns name the columns of Select. ColumnsListed says that the
+	// definition listed them after the view's name.
+	Columns       []string
+	ColumnsListed bool
+	Select        string
 	// DefaultDatabase resolves the unqualified table names in Select.
 	DefaultDatabase string
 	Algorithm       string
@@ -228,7 +242,7 @@ type Routine struct {
 	// ParameterText is the parameter list as written, without its parentheses.
 	ParameterText string
 	Parameters    []Parameter
-	Returns       sql.Type
+	Returns       sql.Type `cbor:"-"`
 	Body          string
 	Deterministic bool
 	DataAccess    string
@@ -240,7 +254,7 @@ type Routine struct {
 // Parameter is one parameter of a routine.
 type Parameter struct {
 	Name    string
-	Type    sql.Type
+	Type    sql.Type `cbor:"-"`
 	In, Out bool
 }
 
@@ -256,6 +270,59 @@ type Event struct {
 	Comment        string
 	Altered        time.Time
 	Origin
+}
+
+// Record is an opaque value that is versioned with the catalog.
+type Record struct {
+	Section, Name string
+	Value         []byte
+}
+
+// Clone returns a copy for DDL to edit. It shares only its triggers with t.
+func (t *Table) Clone() *Table {
+	return &Table{
+		ID: t.ID, Database: t.Database, Name: t.Name,
+		Columns: cloneEach(t.Columns), Primary: t.Primary.clone(), Indexes: mapEach(t.Indexes, (*Index).clone),
+		ForeignKeys: mapEach(t.ForeignKeys, (*ForeignKey).clone), Checks: cloneEach(t.Checks), Triggers: slices.Clone(t.Triggers),
+		Slots: t.Slots, Collation: t.Collation, Comment: t.Comment, Created: t.Created, Temporary: t.Temporary,
+	}
+}
+
+func (ix *Index) clone() *Index {
+	clone := *ix
+	clone.Parts = slices.Clone(ix.Parts)
+	return &clone
+}
+
+func (fk *ForeignKey) clone() *ForeignKey {
+	clone := *fk
+	clone.Columns, clone.ParentColumns = slices.Clone(fk.Columns), slices.Clone(fk.ParentColumns)
+	return &clone
+}
+
+func cloneEach[T any](items []*T) []*T {
+	return mapEach(items, func(item *T) *T { return new(*item) })
+}
+
+func mapEach[T any](items []T, f func(T) T) []T {
+	var mapped []T
+	for _, item := range items {
+		mapped = append(mapped, f(item))
+	}
+	return mapped
+}
+
+// AllIndexes returns the primary index, even one without parts, and then the others.
+func (t *Table) AllIndexes() []*Index { return append([]*Index{t.Primary}, t.Indexes...) }
+
+// Index returns the named index, or nil.
+func (t *Table) Index(name string) *Index {
+	for _, ix := range t.AllIndexes() {
+		if len(ix.Parts) > 0 && strings.EqualFold(ix.Name, name) {
+			return ix
+		}
+	}
+	return nil
 }
 
 // ColumnIndex returns the position of the named column, or -1.
