@@ -32,7 +32,7 @@ type shard struct {
 }
 
 type entry struct {
-	stored     string
+	stored     []byte
 	definition any
 }
 
@@ -49,16 +49,26 @@ func newShard(at stamp, entries map[name]entry) *shard {
 		for _, fk := range t.ForeignKeys {
 			parent := relationName(fk.ParentDatabase, fk.ParentTable)
 			s.references[parent] = append(s.references[parent], Reference{Child: t, Key: fk})
-			s.owners[foldedName(foreignKeyKind, t.Database, fk.Name)] = t
 		}
-		for _, check := range t.Checks {
-			s.owners[foldedName(checkKind, t.Database, check.Name)] = t
-		}
-		for _, trigger := range t.Triggers {
-			s.owners[foldedName(triggerKind, t.Database, trigger.Name)] = t
+		for _, n := range t.ownedNames() {
+			s.owners[n] = t
 		}
 	}
 	return s
+}
+
+// ownedNames returns the names of t's triggers and constraints.
+func (t *Table) ownedNames() (names []name) {
+	for _, fk := range t.ForeignKeys {
+		names = append(names, foldedName(foreignKeyKind, t.Database, fk.Name))
+	}
+	for _, check := range t.Checks {
+		names = append(names, foldedName(checkKind, t.Database, check.Name))
+	}
+	for _, trigger := range t.Triggers {
+		names = append(names, foldedName(triggerKind, t.Database, trigger.Name))
+	}
+	return names
 }
 
 // Empty returns the catalog of a new store.

@@ -8,6 +8,7 @@ import (
 // The catalog's keys:
 //
 //	c v                                     the stamp of the whole catalog
+//	c i                                     the sequence of ids
 //	c s <shard>                             the stamp of one shard
 //	c d <shard> <kind> <len> <scope> <name> a definition
 //
