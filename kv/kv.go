@@ -13,6 +13,7 @@ package kv
 import (
 	"context"
 	"errors"
+	"iter"
 )
 
 var (
@@ -104,4 +105,19 @@ type Cursor interface {
 	Err() error
 	// Close must be called exactly once.
 	Close()
+}
+
+// Rows yields a cursor's rows, then its error if it has one, and closes it.
+func Rows(c Cursor) iter.Seq2[*Row, error] {
+	return func(yield func(*Row, error) bool) {
+		defer c.Close()
+		for row := c.Next(); row != nil; row = c.Next() {
+			if !yield(row, nil) {
+				return
+			}
+		}
+		if err := c.Err(); err != nil {
+			yield(nil, err)
+		}
+	}
 }

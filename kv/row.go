@@ -3,7 +3,7 @@ package kv
 // Write is one committed version of a row.
 type Write struct {
 	Commit  Timestamp // Zero if there is no write.
-	Start   Timestamp // Names the two-phase commit that made it. Only Update and History must report it.
+	Start   Timestamp // Names the two-phase commit that made it.
 	Deleted bool
 	Value   []byte
 }
@@ -47,7 +47,7 @@ type Row struct {
 	Key  []byte // Set by Scan and Update.
 	Lock *Lock
 	Write
-	Stamps Stamps // Only Update must report RolledBack, and only a scan of All rows reports any.
+	Stamps Stamps // Get may leave out RolledBack, and a scan all three unless its filter is All.
 }
 
 // Window says which of a row's history matters to a read.

@@ -14,8 +14,9 @@ type peers interface {
 	self() uint64
 	// alive reports whether a process may still commit.
 	alive(ctx context.Context, node uint64) (bool, error)
-	// horizon returns the time before which any process may have removed history.
-	horizon(ctx context.Context) (oracle.Timestamp, error)
+	// hold tells the others of a reader of history that is already in the registry. It returns
+	// ErrTooOld if the time is before the horizon.
+	hold(ctx context.Context, ts oracle.Timestamp) error
 	// advanceHorizon raises the horizon towards limit, stopping at the other processes' snapshots.
 	advanceHorizon(ctx context.Context, limit oracle.Timestamp) (oracle.Timestamp, error)
 }
@@ -30,15 +31,14 @@ func (db *DB) standAlone(ctx context.Context) error {
 	if p.store, _ = db.store.(kv.Atomic); p.store != nil {
 		db.pipeline = p
 	}
-	opened, err := p.next(ctx)
-	if err != nil {
+	if db.opened, err = p.next(ctx); err != nil {
 		return err
 	}
 	horizon, err := kv.LoadNumber[uint64](ctx, db.store, horizonRecord)
 	if err != nil {
 		return err
 	}
-	only := &alone{store: db.store, id: uint64(opened)}
+	only := &alone{store: db.store, id: uint64(db.opened)}
 	only.cachedHorizon.Store(horizon)
 	db.timeline, db.locks, db.peers = p, newLockTable(&db.counters), only
 	return nil
@@ -55,8 +55,11 @@ func (a *alone) self() uint64 { return a.id }
 
 func (a *alone) alive(_ context.Context, node uint64) (bool, error) { return node == a.id, nil }
 
-func (a *alone) horizon(context.Context) (oracle.Timestamp, error) {
-	return oracle.Timestamp(a.cachedHorizon.Load()), nil
+func (a *alone) hold(_ context.Context, ts oracle.Timestamp) error {
+	if uint64(ts) < a.cachedHorizon.Load() {
+		return ErrTooOld
+	}
+	return nil
 }
 
 func (a *alone) advanceHorizon(ctx context.Context, limit oracle.Timestamp) (oracle.Timestamp, error) {

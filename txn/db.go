@@ -63,6 +63,7 @@ type DB struct {
 	spillers spillers
 	gc       collector
 	counters counters
+	opened   oracle.Timestamp
 	lastID   atomic.Uint64
 
 	sequences sync.Map // From key to *Sequence.
@@ -76,6 +77,8 @@ type DB struct {
 type timeline interface {
 	// latest returns a snapshot that includes every acknowledged commit.
 	latest(ctx context.Context) (oracle.Timestamp, error)
+	// floor returns, without waiting, a time that no later snapshot is before.
+	floor() oracle.Timestamp
 	// next returns a new timestamp, which is also such a snapshot. No later one is below it.
 	next(ctx context.Context) (oracle.Timestamp, error)
 	close(ctx context.Context) error

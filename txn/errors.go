@@ -29,7 +29,6 @@ var (
 	ErrTooOld      = errors.New("the time is before the oldest history kept")
 	ErrFuture      = errors.New("the time is in the future")
 	ErrReservedKey = errors.New(`keys from "\xff\xff" on are reserved`)
-	ErrUnknownMark = errors.New("the mark has been rolled back")
 	ErrExhausted   = errors.New("the sequence has no values left")
 	// ErrTooLarge means that a row or a transaction exceeds a limit of the store.
 	ErrTooLarge = kv.ErrTooLarge

@@ -13,6 +13,7 @@ import (
 // It also keeps these records:
 //
 //	horizon          the time before which GC may have removed history
+//	collected        the horizon of the last whole pass of GC
 //	keeper           present if GC must not run without a Keeper
 //	sequence/<key>   a value above all that the sequence has issued
 const (
@@ -22,9 +23,10 @@ const (
 	spillerPrefix = reservedStart + "s"
 	reservedEnd   = reservedStart + "\xff"
 
-	horizonRecord  = "horizon"
-	keeperRecord   = "keeper"
-	sequencePrefix = "sequence/"
+	horizonRecord   = "horizon"
+	collectedRecord = "collected"
+	keeperRecord    = "keeper"
+	sequencePrefix  = "sequence/"
 )
 
 func isReserved(key []byte) bool { return len(key) >= 2 && key[0] == 0xff && key[1] == 0xff }

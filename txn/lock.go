@@ -136,7 +136,7 @@ func (t *Txn) acquire(ctx context.Context, key []byte, mode LockMode, wait Wait)
 		return nil, err
 	}
 	weaker := t.holds.byKey[string(key)]
-	if weaker != nil && weaker.mode >= mode {
+	if weaker != nil && weaker.mode.covers(mode) {
 		return weaker, nil
 	}
 	h := &hold{rowLock: rowLock{mode: mode, record: weaker != nil && weaker.record}, weaker: weaker, request: request{
@@ -145,7 +145,7 @@ func (t *Txn) acquire(ctx context.Context, key []byte, mode LockMode, wait Wait)
 	if s := t.writes.spill; s != nil {
 		if spilled, held, err := s.lockOn(ctx, key); err != nil {
 			return nil, err
-		} else if held && spilled.mode >= mode {
+		} else if held && spilled.mode.covers(mode) {
 			h.rowLock = spilled // Others may be queued on the key by now, so it does not return to the table.
 			return h, nil
 		}

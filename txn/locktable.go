@@ -12,18 +12,28 @@ import (
 type LockMode uint8
 
 const (
-	// Shared excludes only Exclusive.
+	// Shared excludes every other mode.
 	Shared LockMode = iota
 	// Exclusive excludes every other owner.
 	Exclusive
+	// Frozen, like Shared, excludes every mode but its own. As a session lock on a table's definition,
+	// it holds off the writers, who guard that in mode Shared.
+	Frozen
 )
 
 // String returns the mode's name.
-func (m LockMode) String() string { return [...]string{"SHARED", "EXCLUSIVE"}[m] }
+func (m LockMode) String() string { return [...]string{"SHARED", "EXCLUSIVE", "FROZEN"}[m] }
 
-func (m LockMode) conflicts(other LockMode) bool { return m == Exclusive || other == Exclusive }
+func (m LockMode) conflicts(other LockMode) bool { return m == Exclusive || m != other }
 
-func (m LockMode) stamp() kv.Stamp { return [...]kv.Stamp{kv.SharedAt, kv.ExclusiveAt}[m] }
+func (m LockMode) covers(other LockMode) bool { return m == Exclusive || m == other }
+
+func (m LockMode) stamp() kv.Stamp {
+	if m == Shared {
+		return kv.SharedAt
+	}
+	return kv.ExclusiveAt
+}
 
 // locker queues requests for locks.
 type locker interface {
@@ -53,7 +63,7 @@ type request struct {
 // lockQueue is the requests for one key: those granted, then those waiting in order of arrival.
 type lockQueue struct {
 	first, last *request
-	exclusive   int // Requests in that mode, granted or not.
+	unshared    int // Requests in other modes than Shared, granted or not.
 	waiting     int
 }
 
@@ -74,7 +84,7 @@ func newLockTable(c *counters) *lockTable {
 func (lt *lockTable) acquire(ctx context.Context, r *request, timeout time.Duration) error {
 	lt.mu.Lock()
 	lt.enqueue(r)
-	if r.queue.exclusive == 0 || !r.blocked() {
+	if r.queue.unshared == 0 || !r.blocked() {
 		r.grant()
 		lt.mu.Unlock()
 		return nil
@@ -154,8 +164,8 @@ func (lt *lockTable) enqueue(r *request) {
 	}
 	q.last = r
 	q.waiting++
-	if r.mode == Exclusive {
-		q.exclusive++
+	if r.mode != Shared {
+		q.unshared++
 	}
 }
 
@@ -167,8 +177,8 @@ func (lt *lockTable) remove(r *request) {
 		q.waiting--
 		r.owner.waiting = nil
 	}
-	if r.mode == Exclusive {
-		q.exclusive--
+	if r.mode != Shared {
+		q.unshared--
 	}
 	if q.first == nil {
 		delete(lt.queues, r.key)

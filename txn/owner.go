@@ -24,7 +24,7 @@ func (db *DB) NewOwner(connectionID uint64) *Owner {
 // Locks are not counted: one Unlock releases a key however often it was locked.
 func (o *Owner) Lock(ctx context.Context, key []byte, mode LockMode, timeout time.Duration) error {
 	weaker := o.session[string(key)]
-	if weaker != nil && weaker.mode >= mode {
+	if weaker != nil && weaker.mode.covers(mode) {
 		return nil
 	}
 	h := &hold{request: request{key: string(key), owner: o, mode: mode}, weaker: weaker}

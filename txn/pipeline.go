@@ -47,6 +47,8 @@ func (p *pipeline) latest(context.Context) (oracle.Timestamp, error) {
 	return oracle.Timestamp(p.visible.Load()), nil
 }
 
+func (p *pipeline) floor() oracle.Timestamp { return oracle.Timestamp(p.visible.Load()) }
+
 func (p *pipeline) next(context.Context) (oracle.Timestamp, error) {
 	return p.commit(&proposal{})
 }

@@ -70,8 +70,6 @@ func (s *readSet) compact(spans []span) {
 	clear(spans[len(spans):cap(spans)])
 }
 
-func (s *readSet) beginStatement() { s.endStatement() }
-
 func (s *readSet) endStatement() { s.earlier, s.peeks = len(s.spans), s.peeks[:0] }
 
 func (s *readSet) forgetStatement() { s.spans, s.peeks = s.spans[:s.earlier], s.peeks[:0] }

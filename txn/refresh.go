@@ -36,7 +36,7 @@ func (t *Txn) catchUp(ctx context.Context, changed oracle.Timestamp) error {
 	} else if _, err := t.db.snapshotSince(ctx, changed); err != nil {
 		return err
 	}
-	if t.statement.attempt > 0 && t.writes.seq > t.statement.start.seq && t.writes.changedSince(t.statement.start.seq) {
+	if t.statement.attempt > 0 && t.writes.changedSince(t.statement.start.seq) {
 		// Starting again at each changed row, a long statement among busy writers would hardly
 		// advance. This run goes on to lock all of its rows, so that the next finds them unchanged.
 		t.statement.doomed = true

@@ -9,9 +9,6 @@ import (
 
 const registryShards = 16
 
-// claimEverything is the snapshot published while the real one is being fetched.
-const claimEverything = 1
-
 // registry lists the transactions in progress, for GC and for people.
 type registry [registryShards]struct {
 	mu    sync.Mutex // Guards the list, and the plain fields of its members.

@@ -64,7 +64,7 @@ func (s *spill) get(ctx context.Context, key []byte, seq uint64) (kv.Write, erro
 	return kv.Write{}, nil
 }
 
-func (s *spill) scan(ctx context.Context, bounds span, reverse bool, seq uint64) kv.Cursor {
+func (s *spill) scan(ctx context.Context, bounds span, reverse bool, seq uint64) *spillCursor {
 	r := kv.Range{Lo: bounds.lo, Hi: bounds.hi, Reverse: reverse, Filter: kv.All, Window: kv.Window{At: kv.Timestamp(seq)}}
 	return &spillCursor{Cursor: s.store.Scan(ctx, r), ctx: ctx, s: s}
 }
@@ -102,6 +102,9 @@ func (s *spill) lockOn(ctx context.Context, key []byte) (l rowLock, held bool, e
 		return rowLock{}, false, nil
 	}
 	row, err := s.store.Get(ctx, key, kv.Window{At: kv.MaxTimestamp})
+	for err == nil && row.Commit != 0 && row.Start == 0 { // A blind write may hide a locked one.
+		row, err = s.store.Get(ctx, key, kv.Window{At: row.Commit - 1})
+	}
 	l, held = spilledLock(&row)
 	return l, held, err
 }

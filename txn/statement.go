@@ -61,7 +61,7 @@ func (t *Txn) Statement(ctx context.Context, fn func() error) error {
 	if t.opts.Isolation == ReadCommitted {
 		t.releaseSnapshot()
 	}
-	t.reads.beginStatement()
+	t.reads.endStatement() // Of any reads made outside one.
 	defer t.endStatement()
 	open := len(t.open)
 	for attempt := 0; ; attempt++ {

@@ -95,11 +95,9 @@ func (db *DB) Transactions() []TxnInfo {
 			ReadOnly:   e.opts.ReadOnly,
 			Background: e.opts.Background,
 			Started:    oracle.Timestamp(e.started.Load()).Time(),
+			Snapshot:   oracle.Timestamp(e.published.Load()),
 			Writes:     e.writeCount.Load(),
 			Locks:      e.lockCount.Load(),
-		}
-		if snapshot := e.published.Load(); snapshot != claimEverything {
-			info.Snapshot = oracle.Timestamp(snapshot)
 		}
 		if e.opts.Owner != nil {
 			info.ConnectionID = e.opts.Owner.connectionID

@@ -135,7 +135,7 @@ func (t *Txn) ensureSnapshot(ctx context.Context) (oracle.Timestamp, error) {
 	if t.snapshot == 0 {
 		// GC reads the timeline and then the registry. If it misses this claim, its horizon is
 		// no later than the snapshot to come.
-		t.published.Store(claimEverything)
+		t.published.Store(uint64(t.db.timeline.floor()))
 		ts, err := t.db.timeline.latest(ctx)
 		t.setSnapshot(ts)
 		return ts, err

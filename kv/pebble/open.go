@@ -21,6 +21,7 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs"
 
 	"github.com/percodb/percodb/kv"
+	"github.com/percodb/percodb/kv/internal/rowcache"
 )
 
 // DefaultCacheSize is the cache size of a store that names none.
@@ -49,6 +50,7 @@ type Options struct {
 type Store struct {
 	opts Options
 	db   *pebble.DB
+	rows *rowcache.Cache
 	lock *pebble.Lock // Nil for scratch stores.
 
 	// writeMu makes an update's reads and its entry into the log one step. It is not held over a sync.
@@ -92,6 +94,7 @@ func Open(opts Options) (*Store, error) {
 func OpenMemory() (*Store, error) { return Open(Options{Dir: "data", FS: vfs.NewMem()}) }
 
 func (s *Store) open(config *pebble.Options) (err error) {
+	s.rows = rowcache.New(uncached{s}, s.opts.CacheSize-config.CacheSize)
 	s.db, err = pebble.Open(s.opts.Dir, config)
 	return err
 }
@@ -132,6 +135,9 @@ func (s *Store) EstimateSize(_ context.Context, lo, hi []byte) (uint64, error) {
 
 // Metrics returns Pebble's own figures.
 func (s *Store) Metrics() *pebble.Metrics { return s.db.Metrics() }
+
+// RowCacheSize returns the bytes that cached rows take.
+func (s *Store) RowCacheSize() int64 { return s.rows.Size() }
 
 // Close implements kv.Store. No call may be in progress, and no cursor open.
 func (s *Store) Close() error {

@@ -45,7 +45,17 @@ func (s *Store) newCursor(r kv.Range) *cursor {
 
 // Get implements kv.Store.
 func (s *Store) Get(_ context.Context, key []byte, w kv.Window) (kv.Row, error) {
-	c := s.newCursor(kv.Range{Lo: key, Hi: kv.Successor(key), Window: w})
+	return s.rows.Get(key, w)
+}
+
+// Scan implements kv.Store.
+func (s *Store) Scan(_ context.Context, r kv.Range) kv.Cursor { return s.rows.Scan(r) }
+
+// uncached reads Pebble itself.
+type uncached struct{ s *Store }
+
+func (u uncached) Get(key []byte, w kv.Window) (kv.Row, error) {
+	c := u.s.newCursor(kv.Range{Lo: key, Hi: kv.Successor(key), Window: w})
 	defer c.Close()
 	c.find(key)
 	row := c.row
@@ -53,8 +63,7 @@ func (s *Store) Get(_ context.Context, key []byte, w kv.Window) (kv.Row, error) 
 	return row, c.Err()
 }
 
-// Scan implements kv.Store.
-func (s *Store) Scan(_ context.Context, r kv.Range) kv.Cursor { return s.newCursor(r) }
+func (u uncached) Scan(r kv.Range) kv.Cursor { return u.s.newCursor(r) }
 
 // History implements kv.Store.
 func (s *Store) History(_ context.Context, lo, hi []byte, visit func([]byte, kv.Write) bool) error {
@@ -178,7 +187,7 @@ func (c *cursor) readBackward() {
 			if c.seekColumn(lockColumn, false) {
 				c.readForward(false)
 			}
-			c.passed = !c.it.Valid() && c.it.Error() != nil
+			c.passed = false
 			return
 		}
 		if col >= wanted || col < firstWriteColumn {

@@ -17,6 +17,9 @@ func (s *Store) Apply(b kv.Batch, d kv.Durability) error {
 	s.writeMu.Lock()
 	batch := s.encode(b)
 	err := s.submit(batch, d)
+	if err == nil {
+		s.rows.Apply(b)
+	}
 	s.writeMu.Unlock()
 	if err != nil {
 		return err
@@ -38,7 +41,10 @@ func (s *Store) Update(_ context.Context, keys [][]byte, d kv.Durability, step k
 	}
 	if d == kv.Buffered {
 		defer s.writeMu.Unlock()
-		return s.write(s.encode(b), d)
+		if err = s.write(s.encode(b), d); err == nil {
+			s.rows.Apply(b)
+		}
+		return err
 	}
 	hidden := s.unsynced.add(lo, hi)
 	batch := s.encode(b)
@@ -46,6 +52,9 @@ func (s *Store) Update(_ context.Context, keys [][]byte, d kv.Durability, step k
 	s.writeMu.Unlock()
 	if err == nil {
 		err = s.finish(batch, d)
+	}
+	if err == nil {
+		s.rows.Apply(b)
 	}
 	s.unsynced.settle(hidden, err)
 	return err
@@ -77,6 +86,7 @@ func (s *Store) DeleteRange(_ context.Context, lo, hi []byte) error {
 	if err := batch.DeleteRange(appendPrefix(nil, rowSpace, lo), appendPrefix(nil, rowSpace, hi), nil); err != nil {
 		return err
 	}
+	defer s.rows.Forget(lo, hi)
 	return s.write(batch, kv.Buffered)
 }
 

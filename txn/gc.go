@@ -1,0 +1,306 @@
+package txn
+
+import (
+	"bytes"
+	"context"
+	"encoding/binary"
+	"fmt"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/percodb/percodb/kv"
+	"github.com/percodb/percodb/oracle"
+)
+
+const (
+	gcTick = time.Second
+	// A pass runs when the horizon can move by this fraction of the life time.
+	gcPassesPerLifeTime = 4
+	// After a pass, GC rests this many times as long as the pass took.
+	gcRest = 4
+	// gcSlice is how many rows or versions one cursor reads, so that none stays open for long.
+	gcSlice = 16 << 10
+	// gcVersionsPerWrite bounds the versions that one write removes from one row.
+	gcVersionsPerWrite = 100
+)
+
+// Keeper names the times at which a row must stay readable, through ViewKept, although they are
+// before the horizon. GC asks it about each row that has versions to remove. now reads a recent
+// snapshot; for a row that has not changed since that, the newest version is always kept.
+type Keeper func(ctx context.Context, now Reader, key []byte) ([]oracle.Timestamp, error)
+
+type collector struct {
+	lifeTime atomic.Int64
+	keeper   atomic.Pointer[Keeper]
+	// horizonMu orders the moves of the horizon with the readers that ask for history.
+	horizonMu sync.RWMutex
+	passing   sync.Mutex // Held during a pass.
+}
+
+// SetKeeper installs the Keeper. The store remembers that it has had one: from then on, whoever
+// opens it collects no garbage until they call SetKeeper.
+func (db *DB) SetKeeper(ctx context.Context, keeper Keeper) error {
+	db.gc.keeper.Store(&keeper)
+	return kv.StoreNumber(ctx, db.store, keeperRecord, kv.Buffered, uint64(1))
+}
+
+func (db *DB) collectForever(ctx context.Context) {
+	// Garbage may exist up to the last time at which this process was seen to have committed.
+	dirty, commits := db.wallClock(), uint64(0)
+	for rest := gcTick; ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(rest):
+		}
+		if n := db.counters.commits.Load(); n != commits {
+			dirty, commits = max(db.wallClock(), db.timeline.floor()), n
+		}
+		began := time.Now()
+		if err := db.collectIfDue(ctx, dirty); err != nil && ctx.Err() == nil {
+			db.cfg.OnError(fmt.Errorf("collect garbage: %w", err))
+		}
+		rest = max(gcTick, gcRest*time.Since(began))
+	}
+}
+
+func (db *DB) collectIfDue(ctx context.Context, dirty oracle.Timestamp) error {
+	collected, err := kv.LoadNumber[oracle.Timestamp](ctx, db.store, collectedRecord)
+	if err != nil {
+		return err
+	}
+	if collected == 0 { // A new store has no garbage from before now.
+		return kv.StoreNumber(ctx, db.store, collectedRecord, kv.Buffered, db.opened)
+	}
+	if collected > dirty || db.oldestNeeded(kv.MaxTimestamp) <= collected.Add(db.GCLifeTime()/gcPassesPerLifeTime) {
+		return nil
+	}
+	return db.CollectGarbage(ctx)
+}
+
+// CollectGarbage makes one pass over the store. It removes the versions and the dropped ranges that
+// no snapshot can see, and that are older than the life time, except those that the Keeper names.
+func (db *DB) CollectGarbage(ctx context.Context) error {
+	db.gc.passing.Lock()
+	defer db.gc.passing.Unlock()
+	horizon, err := db.advanceHorizon(ctx)
+	if err != nil {
+		return definite(err)
+	}
+	p := &gcPass{db: db, horizon: horizon, keeper: db.gc.keeper.Load()}
+	if needsKeeper, err := db.store.Record(ctx, keeperRecord); err != nil || needsKeeper != nil && p.keeper == nil {
+		return err
+	}
+	// Locks go first: a secondary needs its primary's write, which the later steps may remove.
+	if err := inSlices(ctx, p.clearLocks); err != nil {
+		return err
+	}
+	if err := p.removeDropped(ctx); err != nil {
+		return err
+	}
+	if err := inSlices(ctx, p.removeVersions); err != nil {
+		return err
+	}
+	db.counters.gcRuns.Add(1)
+	db.counters.gcHorizon.Store(uint64(horizon))
+	return definite(kv.StoreNumber(ctx, db.store, collectedRecord, kv.Buffered, horizon))
+}
+
+type gcPass struct {
+	db      *DB
+	horizon oracle.Timestamp
+	keeper  *Keeper
+}
+
+// inSlices covers the store with a function that starts at a key, and returns where to resume or nil.
+func inSlices(ctx context.Context, slice func(ctx context.Context, from []byte) ([]byte, error)) (err error) {
+	for from := []byte{}; from != nil && err == nil; {
+		if err = ctx.Err(); err == nil {
+			from, err = slice(ctx, from)
+		}
+	}
+	return err
+}
+
+// clearLocks settles the locks, and removes the stamps, from before the horizon.
+func (p *gcPass) clearLocks(ctx context.Context, from []byte) (resume []byte, err error) {
+	t := p.db.Begin(Options{ReadOnly: true, Background: true})
+	defer t.Rollback()
+	if err := t.activate(); err != nil {
+		return nil, err
+	}
+	expired := func(ts oracle.Timestamp) bool { return ts != 0 && ts < p.horizon }
+	var stamped [][]byte
+	seen := 0
+	everything := kv.Range{Lo: from, Hi: asBytes(reservedEnd), Filter: kv.All, Window: kv.Window{At: kv.MaxTimestamp}}
+	for row, err := range kv.Rows(p.db.store.Scan(ctx, everything)) {
+		if err == nil {
+			err = t.settle(ctx, row, p.horizon)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if slices.ContainsFunc(row.Stamps[:], expired) {
+			stamped = append(stamped, bytes.Clone(row.Key))
+		}
+		if seen++; seen == gcSlice || len(stamped) == chunkRows {
+			resume = kv.Successor(row.Key)
+			break
+		}
+	}
+	return resume, p.db.updateSurely(ctx, stamped, func(_ int, row *kv.Row, b *kv.Batch) error {
+		for stamp, ts := range row.Stamps {
+			if expired(ts) {
+				b.DeleteStamp(row.Key, kv.Stamp(stamp))
+			}
+		}
+		return nil
+	})
+}
+
+// removeDropped removes the ranges dropped before the horizon, and then the rows that say so.
+func (p *gcPass) removeDropped(ctx context.Context) error {
+	var sequences [][]byte
+	drops := kv.Range{Lo: asBytes(droppedPrefix), Hi: asBytes(droppedEnd), Filter: kv.All, Window: kv.Window{At: p.horizon}}
+	for row, err := range kv.Rows(p.db.store.Scan(ctx, drops)) {
+		if err == nil && !row.Live() {
+			continue
+		}
+		if err == nil && sequences == nil {
+			sequences, err = p.db.SequenceKeys(ctx)
+		}
+		if err == nil {
+			err = p.removeRange(ctx, row.Key[len(droppedPrefix):], sequences)
+		}
+		if err == nil {
+			err = p.deleteVersions(ctx, []garbage{{row.Key, []oracle.Timestamp{row.Commit}}})
+		}
+		if err != nil {
+			return definite(err)
+		}
+		p.db.counters.gcRanges.Add(1)
+	}
+	return nil
+}
+
+func (p *gcPass) removeRange(ctx context.Context, encoded []byte, sequences [][]byte) error {
+	size, n := binary.Uvarint(encoded)
+	if n <= 0 || size > uint64(len(encoded)-n) {
+		return kv.ErrCorrupt
+	}
+	dropped := span{encoded[n:][:size], encoded[n:][size:]}
+	for _, key := range sequences {
+		if dropped.contains(key) {
+			if err := p.db.Sequence(key).Drop(ctx); err != nil {
+				return err
+			}
+		}
+	}
+	return p.db.store.DeleteRange(ctx, dropped.lo, dropped.hi)
+}
+
+// garbage is versions of one row, newest first.
+type garbage struct {
+	key     []byte
+	commits []oracle.Timestamp
+}
+
+// oldRow is a row's versions at or before the horizon.
+type oldRow struct {
+	garbage
+	deleted bool // The newest of them is a deletion.
+}
+
+// removeVersions removes the versions that are hidden at the horizon.
+func (p *gcPass) removeVersions(ctx context.Context, from []byte) (resume []byte, err error) {
+	var rows []oldRow
+	var current oldRow
+	endRow := func() {
+		if len(current.commits) > 1 || current.deleted {
+			rows = append(rows, oldRow{garbage{bytes.Clone(current.key), slices.Clone(current.commits)}, current.deleted})
+		}
+		current.commits, current.deleted = current.commits[:0], false
+	}
+	seen := 0
+	err = p.db.store.History(ctx, from, asBytes(reservedStart), func(key []byte, w kv.Write) bool {
+		if !bytes.Equal(key, current.key) {
+			if endRow(); seen >= gcSlice {
+				resume = bytes.Clone(key)
+				return false
+			}
+			current.key = append(current.key[:0], key...)
+		}
+		if seen++; w.Commit <= p.horizon {
+			current.deleted = current.deleted || w.Deleted && len(current.commits) == 0
+			current.commits = append(current.commits, w.Commit)
+		}
+		return true
+	})
+	if endRow(); err != nil {
+		return nil, err
+	}
+	doomed, err := p.spareKept(ctx, rows)
+	if err != nil {
+		return nil, err
+	}
+	return resume, p.deleteVersions(ctx, doomed)
+}
+
+// spareKept returns the versions that neither the horizon nor the Keeper needs.
+func (p *gcPass) spareKept(ctx context.Context, rows []oldRow) (doomed []garbage, err error) {
+	t := p.db.Begin(Options{ReadOnly: true, Background: true, Isolation: ReadCommitted})
+	defer t.Rollback()
+	for _, row := range rows {
+		var times []oracle.Timestamp
+		if p.keeper != nil {
+			if times, err = (*p.keeper)(ctx, t.View().Untracked(), row.key); err != nil {
+				return nil, err
+			}
+		}
+		var hidden []oracle.Timestamp
+		for i, commit := range row.commits[1:] {
+			replaced := row.commits[i]
+			if !slices.ContainsFunc(times, func(ts oracle.Timestamp) bool { return commit <= ts && ts < replaced }) {
+				hidden = append(hidden, commit)
+			}
+		}
+		if row.deleted && len(hidden) == len(row.commits)-1 {
+			hidden = row.commits // The deletion has nothing left to hide.
+		}
+		if len(hidden) > 0 {
+			doomed = append(doomed, garbage{row.key, hidden})
+		}
+	}
+	return doomed, nil
+}
+
+// deleteVersions removes each row's oldest first, so that an interruption uncovers nothing.
+func (p *gcPass) deleteVersions(ctx context.Context, rows []garbage) error {
+	for len(rows) > 0 {
+		part := rows[:min(len(rows), chunkRows)]
+		keys := make([][]byte, len(part))
+		for i := range part {
+			keys[i] = part[i].key
+		}
+		remaining := func(g *garbage) int { return max(len(g.commits)-gcVersionsPerWrite, 0) }
+		err := p.db.updateSurely(ctx, keys, func(i int, row *kv.Row, b *kv.Batch) error {
+			for _, commit := range part[i].commits[remaining(&part[i]):] {
+				b.DeleteWrite(row.Key, commit)
+			}
+			return nil
+		})
+		if err = firstError(err, ctx.Err()); err != nil {
+			return err
+		}
+		rows = rows[len(part):]
+		for _, g := range part {
+			n := remaining(&g)
+			if p.db.counters.gcVersions.Add(uint64(len(g.commits) - n)); n > 0 {
+				rows = append(rows, garbage{g.key, g.commits[:n]})
+			}
+		}
+	}
+	return nil
+}
