@@ -75,7 +75,7 @@ func (t *Txn) commitInOnePhase(ctx context.Context) (oracle.Timestamp, error) {
 		t.reads.spans = normalize(t.reads.spans)
 		p.check = func(pending kv.Batch) error {
 			for i := range pending {
-				if pending[i].Op == kv.PutWrite && covers(t.reads.spans, pending[i].Key) {
+				if m := &pending[i]; m.Op == kv.PutWrite && (covers(t.reads.spans, m.Key) || drops(m.Key, t.reads.spans)) {
 					return t.db.conflict()
 				}
 			}

@@ -60,6 +60,7 @@ type DB struct {
 
 	pipeline *pipeline // Nil if the store cannot commit in one phase.
 	registry registry
+	states   sync.Pool
 	spillers spillers
 	gc       collector
 	counters counters
@@ -94,7 +95,7 @@ func Open(store kv.Store, cfg Config) (*DB, error) {
 	if cfg.OnError == nil {
 		cfg.OnError = func(err error) { slog.Error(err.Error()) }
 	}
-	db := &DB{cfg: cfg, store: store}
+	db := &DB{cfg: cfg, store: store, states: sync.Pool{New: newState}}
 	db.SetGCLifeTime(cmp.Or(cfg.GCLifeTime, DefaultGCLifeTime))
 	ctx, stop := context.WithCancel(context.Background())
 	db.stop = stop

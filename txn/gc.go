@@ -3,7 +3,6 @@ package txn
 import (
 	"bytes"
 	"context"
-	"encoding/binary"
 	"fmt"
 	"slices"
 	"sync"
@@ -172,7 +171,7 @@ func (p *gcPass) removeDropped(ctx context.Context) error {
 			sequences, err = p.db.SequenceKeys(ctx)
 		}
 		if err == nil {
-			err = p.removeRange(ctx, row.Key[len(droppedPrefix):], sequences)
+			err = p.removeRange(ctx, row.Key, sequences)
 		}
 		if err == nil {
 			err = p.deleteVersions(ctx, []garbage{{row.Key, []oracle.Timestamp{row.Commit}}})
@@ -185,12 +184,11 @@ func (p *gcPass) removeDropped(ctx context.Context) error {
 	return nil
 }
 
-func (p *gcPass) removeRange(ctx context.Context, encoded []byte, sequences [][]byte) error {
-	size, n := binary.Uvarint(encoded)
-	if n <= 0 || size > uint64(len(encoded)-n) {
+func (p *gcPass) removeRange(ctx context.Context, record []byte, sequences [][]byte) error {
+	dropped, ok := droppedSpan(record)
+	if !ok {
 		return kv.ErrCorrupt
 	}
-	dropped := span{encoded[n:][:size], encoded[n:][size:]}
 	for _, key := range sequences {
 		if dropped.contains(key) {
 			if err := p.db.Sequence(key).Drop(ctx); err != nil {

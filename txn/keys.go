@@ -2,6 +2,7 @@ package txn
 
 import (
 	"bytes"
+	"encoding/binary"
 	"unsafe"
 )
 
@@ -28,6 +29,21 @@ const (
 	keeperRecord    = "keeper"
 	sequencePrefix  = "sequence/"
 )
+
+func droppedKey(dropped span) string {
+	key := binary.AppendUvarint([]byte(droppedPrefix), uint64(len(dropped.lo)))
+	return string(append(append(key, dropped.lo...), dropped.hi...))
+}
+
+// droppedSpan reverses droppedKey. It returns false for any other key.
+func droppedSpan(key []byte) (span, bool) {
+	encoded, ok := bytes.CutPrefix(key, asBytes(droppedPrefix))
+	size, n := binary.Uvarint(encoded)
+	if !ok || n <= 0 || size > uint64(len(encoded)-n) {
+		return span{}, false
+	}
+	return span{encoded[n:][:size], encoded[n:][size:]}, true
+}
 
 func isReserved(key []byte) bool { return len(key) >= 2 && key[0] == 0xff && key[1] == 0xff }
 

@@ -81,7 +81,8 @@ func (db *DB) snapshotSince(ctx context.Context, atLeast oracle.Timestamp) (orac
 	return now, err
 }
 
-// anyChanged asks isChange about the rows of spans that are locked, or were written within the window.
+// anyChanged asks isChange about the rows of spans that are locked, or were written within the window,
+// and likewise about the records that drop any of them.
 func (db *DB) anyChanged(ctx context.Context, spans []span, w kv.Window, isChange func(*kv.Row) (bool, error)) (bool, error) {
 	// The latest read is the likeliest to have changed.
 	for _, sp := range slices.Backward(spans) {
@@ -89,7 +90,22 @@ func (db *DB) anyChanged(ctx context.Context, spans []span, w kv.Window, isChang
 			return changed, err
 		}
 	}
-	return false, nil
+	if len(spans) == 0 {
+		return false, nil
+	}
+	// The rows of a dropped range look unchanged, while their successors change elsewhere.
+	return db.spanChanged(ctx, span{asBytes(droppedPrefix), asBytes(droppedEnd)}, w, func(row *kv.Row) (bool, error) {
+		if !drops(row.Key, spans) {
+			return false, nil
+		}
+		return isChange(row)
+	})
+}
+
+// drops reports whether key is the record of a dropped range that overlaps one of the spans.
+func drops(key []byte, spans []span) bool {
+	dropped, ok := droppedSpan(key)
+	return ok && slices.ContainsFunc(spans, func(sp span) bool { return before(sp.lo, dropped.hi) && before(dropped.lo, sp.hi) })
 }
 
 func (db *DB) spanChanged(ctx context.Context, sp span, w kv.Window, isChange func(*kv.Row) (bool, error)) (bool, error) {

@@ -168,7 +168,7 @@ func (c *committer) commitPrimary(ctx context.Context, keys [][]byte, commit ora
 	// The write may have happened, or may yet. Rolling the primary back settles which.
 	switch o, undecided := c.abortPrimary(ctx); {
 	case undecided != nil:
-		return fmt.Errorf("%w: %w", ErrOutcomeUnknown, err)
+		return fmt.Errorf("%w: %v", ErrOutcomeUnknown, undecided)
 	case o.commit == 0 && errors.Is(err, ErrOutcomeUnknown):
 		return errRolledBack
 	case o.commit == 0:

@@ -2,8 +2,7 @@ package txn
 
 import (
 	"context"
-	"sync"
-	"sync/atomic"
+	"math/rand/v2"
 	"time"
 
 	"github.com/percodb/percodb/oracle"
@@ -66,10 +65,7 @@ type state struct {
 	proposal  proposal
 }
 
-var (
-	states     = sync.Pool{New: func() any { return &state{registration: registration{shard: stateCount.Add(1)}} }}
-	stateCount atomic.Uint32
-)
+func newState() any { return &state{registration: registration{shard: rand.Uint32()}} }
 
 // Begin starts a transaction. Its snapshot is taken when it first needs one.
 func (db *DB) Begin(opts Options) *Txn {
@@ -84,7 +80,7 @@ func (t *Txn) activate() error {
 	if t.finished {
 		return ErrFinished
 	}
-	t.state = states.Get().(*state)
+	t.state = t.db.states.Get().(*state)
 	t.db.registry.add(t)
 	return nil
 }
@@ -172,5 +168,5 @@ func (t *Txn) finish() {
 	s.statement = statement{}
 	s.reads.reset()
 	s.writes.reset()
-	states.Put(s)
+	t.db.states.Put(s)
 }

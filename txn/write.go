@@ -3,7 +3,6 @@ package txn
 import (
 	"bytes"
 	"context"
-	"encoding/binary"
 )
 
 // Put locks a row exclusively, as Lock does, and sets its value. It copies its arguments.
@@ -58,13 +57,12 @@ func (t *Txn) DeleteBlind(key []byte) error { return t.writeBlind(key, nil, true
 
 // DropRange declares that nobody will use the rows in [lo, hi), or the sequences with keys there,
 // once the transaction has committed. It takes constant time: the rows stay readable until GC finds
-// that no snapshot can need them.
+// that no snapshot can need them. For others who have read them, it counts as a change.
 func (t *Txn) DropRange(lo, hi []byte) error {
 	if err := t.mayWrite(lo); err != nil {
 		return err
 	}
-	key := binary.AppendUvarint([]byte(droppedPrefix), uint64(len(lo)))
-	return t.buffer(&write{key: string(append(append(key, lo...), clampEnd(hi)...))})
+	return t.buffer(&write{key: droppedKey(span{lo, clampEnd(hi)})})
 }
 
 func (t *Txn) mayWrite(key []byte) error {

@@ -59,6 +59,7 @@ type Store struct {
 	unsynced   unsyncedRows
 
 	failure   atomic.Pointer[error] // Why writes are refused, once they are.
+	wedged    atomic.Bool           // Pebble panicked, perhaps holding its own mutexes, so it cannot be closed.
 	closed    atomic.Bool
 	scratches atomic.Uint64
 }
@@ -144,11 +145,14 @@ func (s *Store) Close() error {
 	if s.closed.Swap(true) {
 		return nil
 	}
+	var err error
 	if !s.failure.CompareAndSwap(nil, &kv.ErrClosed) {
-		// Pebble may have stopped while holding its own mutexes, so it cannot be closed.
-		return *s.failure.Load()
+		err = *s.failure.Load()
 	}
-	err := s.db.Close()
+	if s.wedged.Load() {
+		return err
+	}
+	err = errors.Join(err, s.db.Close())
 	if s.lock == nil {
 		return errors.Join(err, s.opts.FS.RemoveAll(s.opts.Dir))
 	}

@@ -138,6 +138,7 @@ func (s *Store) submit(batch *pebble.Batch, d kv.Durability) (err error) {
 	defer func() {
 		// Pebble panics when its log has failed, and no caller may recover from that and go on.
 		if cause := recover(); cause != nil {
+			s.wedged.Store(true)
 			err = s.fail(fmt.Errorf("%v", cause))
 		}
 	}()
