@@ -2,6 +2,7 @@ package txn
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"sync/atomic"
 
@@ -26,7 +27,11 @@ type pipeline struct {
 
 	mu         sync.Mutex // Guards the queue, whose head is the leader.
 	head, tail *proposal
-	batch      kv.Batch // The leader's buffer.
+
+	// These belong to the leader.
+	batch kv.Batch
+	// stopped is set for good once a batch is in doubt, since any later snapshot would include it.
+	stopped error
 }
 
 // proposal is one transaction's changes, waiting for a timestamp.
@@ -108,9 +113,12 @@ func (p *pipeline) lead(first *proposal) {
 
 // apply commits count proposals. The last one's next field is not its to read.
 func (p *pipeline) apply(c *proposal, count int) error {
+	if p.stopped != nil {
+		return p.stopped
+	}
 	first, err := p.oracle.Next(context.Background(), count)
 	if err != nil {
-		return err
+		return definite(err)
 	}
 	batch, durability := p.batch[:0], kv.Buffered
 	for i := range count {
@@ -133,6 +141,8 @@ func (p *pipeline) apply(c *proposal, count int) error {
 	}
 	if err == nil {
 		p.visible.Store(uint64(c.commit))
+	} else if errors.Is(err, ErrOutcomeUnknown) {
+		p.stopped = definite(err)
 	}
 	if clear(batch); cap(batch) <= maxPooledEntries {
 		p.batch = batch

@@ -95,7 +95,7 @@ func (c *committer) run(ctx context.Context) (commit oracle.Timestamp, err error
 // definite is for an error before the commit point, where a write in doubt leaves the outcome in none.
 func definite(err error) error {
 	if errors.Is(err, ErrOutcomeUnknown) {
-		return fmt.Errorf("the transaction was rolled back: %v", err)
+		return fmt.Errorf("the store failed: %v", err)
 	}
 	return err
 }

@@ -138,7 +138,9 @@ func (s *simulation) recover() {
 	p, ctx := s.start(), context.Background()
 	defer func() { require.NoError(s.t, p.db.Close()) }()
 	time.Sleep(time.Second)
-	require.NoError(s.t, p.db.CollectGarbage(ctx))
+	for range 2 { // The second pass removes the rollback records that the first leaves.
+		require.NoError(s.t, p.db.CollectGarbage(ctx))
+	}
 	everything := kv.Range{Hi: []byte("\xff\xff\xff"), Filter: kv.All, Window: kv.Window{At: kv.MaxTimestamp}}
 	rows := 0
 	for row, err := range kv.Rows(p.db.Store().Scan(ctx, everything)) {
