@@ -13,6 +13,7 @@ var rewrites = []rewrite{
 	rewriteLiterals,
 	rewriteMemberOf,
 	rewriteAssignments,
+	rewriteQueries,
 }
 
 // made returns the tokens of text, which has no place in the source.
