@@ -30,7 +30,8 @@ func (b *Batch) PutWrite(key []byte, w Write) {
 	*b = append(*b, Mutation{Op: PutWrite, Key: key, Write: w})
 }
 
-// DeleteWrite removes a version that no reader needs. A store may go on returning it.
+// DeleteWrite removes a version that no reader needs. If that is a deletion, or not the
+// newest, a store may go on returning it.
 func (b *Batch) DeleteWrite(key []byte, commit Timestamp) {
 	*b = append(*b, Mutation{Op: DeleteWrite, Key: key, Write: Write{Commit: commit}})
 }

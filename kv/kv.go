@@ -21,7 +21,7 @@ var (
 	ErrOutcomeUnknown = errors.New("the outcome of a write is unknown")
 	// ErrTooLarge means that a write exceeds a limit of the store, and was not applied.
 	ErrTooLarge = errors.New("too large for the store")
-	// ErrFull means that the store has no room, and that the write was not applied.
+	// ErrFull means that the store has no room. The write that filled it may have been applied.
 	ErrFull = errors.New("the store is full")
 	// ErrClosed is returned by a store that has been closed.
 	ErrClosed = errors.New("the store is closed")

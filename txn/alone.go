@@ -13,12 +13,13 @@ type peers interface {
 	// self names this process, differently after each restart.
 	self() uint64
 	// alive reports whether a process may still commit.
-	alive(ctx context.Context, node uint64) (bool, error)
-	// hold tells the others of a reader of history that is already in the registry. It returns
-	// ErrTooOld if the time is before the horizon.
-	hold(ctx context.Context, ts oracle.Timestamp) error
-	// advanceHorizon raises the horizon towards limit, stopping at the other processes' snapshots.
-	advanceHorizon(ctx context.Context, limit oracle.Timestamp) (oracle.Timestamp, error)
+	alive(node uint64) bool
+	// horizon returns the time before which this process may not begin to read.
+	horizon() oracle.Timestamp
+	// raiseHorizon gives up reading before limit.
+	raiseHorizon(limit oracle.Timestamp)
+	// agreeHorizon returns a time before which no process reads or ever will, given this one's limit.
+	agreeHorizon(ctx context.Context, limit oracle.Timestamp) (oracle.Timestamp, error)
 }
 
 // standAlone sets a database up as the only user of its store.
@@ -53,18 +54,15 @@ type alone struct {
 
 func (a *alone) self() uint64 { return a.id }
 
-func (a *alone) alive(_ context.Context, node uint64) (bool, error) { return node == a.id, nil }
+func (a *alone) alive(node uint64) bool { return node == a.id }
 
-func (a *alone) hold(_ context.Context, ts oracle.Timestamp) error {
-	if uint64(ts) < a.cachedHorizon.Load() {
-		return ErrTooOld
-	}
-	return nil
+func (a *alone) horizon() oracle.Timestamp { return oracle.Timestamp(a.cachedHorizon.Load()) }
+
+func (a *alone) raiseHorizon(limit oracle.Timestamp) {
+	a.cachedHorizon.Store(uint64(max(limit, a.horizon())))
 }
 
-func (a *alone) advanceHorizon(ctx context.Context, limit oracle.Timestamp) (oracle.Timestamp, error) {
-	horizon := max(uint64(limit), a.cachedHorizon.Load())
-	a.cachedHorizon.Store(horizon)
+func (a *alone) agreeHorizon(ctx context.Context, _ oracle.Timestamp) (oracle.Timestamp, error) {
 	// The log is ordered, so this survives any crash that a removal after it survives.
-	return oracle.Timestamp(horizon), kv.StoreNumber(ctx, a.store, horizonRecord, kv.Buffered, horizon)
+	return a.horizon(), kv.StoreNumber(ctx, a.store, horizonRecord, kv.Buffered, a.horizon())
 }

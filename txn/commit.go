@@ -30,6 +30,9 @@ func (t *Txn) Commit(ctx context.Context) error {
 }
 
 func (t *Txn) commit(ctx context.Context) (ts oracle.Timestamp, err error) {
+	if err := t.takeDeferred(ctx); err != nil {
+		return 0, err
+	}
 	if t.statement.doomed {
 		return 0, t.db.conflict()
 	}

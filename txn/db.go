@@ -33,6 +33,8 @@ const (
 	DefaultLockTimeout = 50 * time.Second
 	DefaultLockTTL     = 5 * time.Second
 	DefaultSpillSize   = 32 << 20
+	// DefaultClusterTxnSize is the SpillSize on a shared store, where it is a limit: nothing spills.
+	DefaultClusterTxnSize = 256 << 20
 )
 
 // maxUpdateAttempts bounds Update's retries.
@@ -68,6 +70,7 @@ type DB struct {
 	lastID   atomic.Uint64
 
 	sequences sync.Map // From key to *Sequence.
+	observed  sync.Map // In a cluster, the set of *Sequence with an observation to store.
 
 	stop       context.CancelFunc
 	background sync.WaitGroup
@@ -85,9 +88,14 @@ type timeline interface {
 	close(ctx context.Context) error
 }
 
-// Open starts a database on a store, which it then owns. If Open fails, the caller still does.
+// Open starts a database on a store, which it then owns; on a kv.Shared, one node of a cluster.
+// If Open fails, the caller still does.
 func Open(store kv.Store, cfg Config) (*DB, error) {
 	cfg.LockTTL = cmp.Or(cfg.LockTTL, DefaultLockTTL)
+	shared, inCluster := store.(kv.Shared)
+	if inCluster {
+		cfg.SpillSize = cmp.Or(cfg.SpillSize, DefaultClusterTxnSize)
+	}
 	cfg.SpillSize = cmp.Or(cfg.SpillSize, DefaultSpillSize)
 	if cfg.Clock == nil {
 		cfg.Clock = time.Now
@@ -99,7 +107,13 @@ func Open(store kv.Store, cfg Config) (*DB, error) {
 	db.SetGCLifeTime(cmp.Or(cfg.GCLifeTime, DefaultGCLifeTime))
 	ctx, stop := context.WithCancel(context.Background())
 	db.stop = stop
-	if err := db.standAlone(ctx); err != nil {
+	var err error
+	if inCluster {
+		err = db.join(ctx, shared)
+	} else {
+		err = db.standAlone(ctx)
+	}
+	if err != nil {
 		stop()
 		return nil, err
 	}

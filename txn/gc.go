@@ -2,7 +2,9 @@ package txn
 
 import (
 	"bytes"
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -58,7 +60,7 @@ func (db *DB) collectForever(ctx context.Context) {
 			dirty, commits = max(db.wallClock(), db.timeline.floor()), n
 		}
 		began := time.Now()
-		if err := db.collectIfDue(ctx, dirty); err != nil && ctx.Err() == nil {
+		if err := db.collectIfDue(ctx, dirty); err != nil && ctx.Err() == nil && !errors.Is(err, kv.ErrExpelled) {
 			db.cfg.OnError(fmt.Errorf("collect garbage: %w", err))
 		}
 		rest = max(gcTick, gcRest*time.Since(began))
@@ -73,19 +75,23 @@ func (db *DB) collectIfDue(ctx context.Context, dirty oracle.Timestamp) error {
 	if collected == 0 { // A new store has no garbage from before now.
 		return kv.StoreNumber(ctx, db.store, collectedRecord, kv.Buffered, db.opened)
 	}
-	if collected > dirty || db.oldestNeeded(kv.MaxTimestamp) <= collected.Add(db.GCLifeTime()/gcPassesPerLifeTime) {
+	worthwhile := collected.Add(db.GCLifeTime() / gcPassesPerLifeTime)
+	if collected > dirty || db.oldestNeeded(kv.MaxTimestamp) <= worthwhile {
 		return nil
 	}
-	return db.CollectGarbage(ctx)
+	return db.collect(ctx, worthwhile)
 }
 
 // CollectGarbage makes one pass over the store. It removes the versions and the dropped ranges that
 // no snapshot can see, and that are older than the life time, except those that the Keeper names.
-func (db *DB) CollectGarbage(ctx context.Context) error {
+func (db *DB) CollectGarbage(ctx context.Context) error { return db.collect(ctx, 0) }
+
+// collect makes a pass if the horizon can move past a time.
+func (db *DB) collect(ctx context.Context, past oracle.Timestamp) error {
 	db.gc.passing.Lock()
 	defer db.gc.passing.Unlock()
 	horizon, err := db.advanceHorizon(ctx)
-	if err != nil {
+	if err != nil || horizon <= past {
 		return definite(err)
 	}
 	p := &gcPass{db: db, horizon: horizon, keeper: db.gc.keeper.Load()}
@@ -289,7 +295,7 @@ func (p *gcPass) deleteVersions(ctx context.Context, rows []garbage) error {
 			}
 			return nil
 		})
-		if err = firstError(err, ctx.Err()); err != nil {
+		if err = cmp.Or(err, ctx.Err()); err != nil {
 			return err
 		}
 		rows = rows[len(part):]

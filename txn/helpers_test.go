@@ -44,22 +44,27 @@ type fixture struct {
 	*testing.T
 	db       *txn.DB
 	twoPhase bool
+	nextNode func() *txn.DB // In a cluster, where to begin a transaction that has no Owner.
 }
 
-// eachProtocol runs a test with commits in one phase, in two, and in two from scratch space.
+// eachProtocol runs a test with commits in one phase, in two, in two from scratch space, and in a cluster.
 func eachProtocol(t *testing.T, test func(f fixture)) {
 	run := func(name string, twoPhase bool, cfg txn.Config) {
-		t.Run(name, func(t *testing.T) { test(fixture{t, openOn(t, memoryStore(t), cfg), twoPhase}) })
+		t.Run(name, func(t *testing.T) { test(fixture{T: t, db: openOn(t, memoryStore(t), cfg), twoPhase: twoPhase}) })
 	}
 	run("one phase", false, txn.Config{})
 	run("two phases", true, txn.Config{})
 	run("spilled", false, txn.Config{SpillSize: 1})
+	t.Run("cluster", func(t *testing.T) { test(onCluster(t)) })
 }
 
 // begin starts a transaction that is rolled back when the test ends.
 func (f fixture) begin(opts ...txn.Options) *txn.Txn {
 	o := append(opts, txn.Options{})[0]
 	o.TwoPhase = f.twoPhase
+	if f.nextNode != nil && o.Owner == nil {
+		f.db = f.nextNode()
+	}
 	tx := f.db.Begin(o)
 	f.Cleanup(tx.Rollback)
 	return tx

@@ -26,12 +26,14 @@ func (db *DB) advanceHorizon(ctx context.Context) (oracle.Timestamp, error) {
 		return 0, err
 	}
 	db.gc.horizonMu.Lock()
-	defer db.gc.horizonMu.Unlock()
-	return db.peers.advanceHorizon(ctx, db.oldestNeeded(now))
+	limit := db.oldestNeeded(now)
+	db.peers.raiseHorizon(limit)
+	db.gc.horizonMu.Unlock()
+	return db.peers.agreeHorizon(ctx, limit)
 }
 
 // holdHistory keeps GC from passing ts until the transaction ends, unless that is too late.
-func (t *Txn) holdHistory(ctx context.Context, ts, now oracle.Timestamp) error {
+func (t *Txn) holdHistory(ts, now oracle.Timestamp) error {
 	db, held := t.db, t.historical.Load()
 	if held != 0 && uint64(ts) >= held {
 		return nil
@@ -42,10 +44,9 @@ func (t *Txn) holdHistory(ctx context.Context, ts, now oracle.Timestamp) error {
 	}
 	db.gc.horizonMu.RLock()
 	defer db.gc.horizonMu.RUnlock()
-	t.historical.Store(uint64(ts))
-	err := db.peers.hold(ctx, ts)
-	if err != nil {
-		t.historical.Store(held)
+	if ts < db.peers.horizon() {
+		return ErrTooOld
 	}
-	return err
+	t.historical.Store(uint64(ts))
+	return nil
 }

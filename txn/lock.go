@@ -17,6 +17,8 @@ const (
 	Block Wait = iota
 	// NoWait returns ErrLocked at once.
 	NoWait
+	// blockOrDefer is Block for a row, whose lock deferLock may put off.
+	blockOrDefer
 )
 
 // holdOverhead approximates the memory that a lock takes beyond its key.
@@ -47,6 +49,7 @@ func (h *hold) appendRequests(requests []*request) []*request {
 type holds struct {
 	byKey    map[string]*hold
 	size     int
+	deferred []deferredLock
 	requests []*request // A buffer for releasing them.
 }
 
@@ -56,6 +59,9 @@ type holds struct {
 // has changed too, Lock returns ErrStale. If the transaction commits without writing the row, it
 // leaves a stamp that makes a conflicting locker with an older snapshot move forward as well.
 func (t *Txn) Lock(ctx context.Context, key []byte, mode LockMode, wait Wait) error {
+	if wait == Block {
+		wait = blockOrDefer
+	}
 	if _, err := t.lockRow(ctx, key, mode, wait, true); err != nil {
 		return err
 	}
@@ -78,7 +84,7 @@ func (t *Txn) lockRow(ctx context.Context, key []byte, mode LockMode, wait Wait,
 		return nil, err
 	}
 	if !h.checked {
-		row, err := t.newest(ctx, key)
+		row, err := t.newest(ctx, h)
 		if err != nil {
 			return nil, err
 		}
@@ -114,13 +120,19 @@ func lastConflict(row *kv.Row, mode LockMode) oracle.Timestamp {
 }
 
 // newest reads a row's latest committed state, waiting for the outcome of any prewrite on it.
-func (t *Txn) newest(ctx context.Context, key []byte) (kv.Row, error) {
+func (t *Txn) newest(ctx context.Context, h *hold) (kv.Row, error) {
 	snapshot, err := t.ensureSnapshot(ctx)
 	if err != nil {
 		return kv.Row{}, err
 	}
+	row, err := t.newestSince(ctx, asBytes(h.request.key), snapshot)
+	t.holds.saw(h, &row)
+	return row, err
+}
+
+func (t *Txn) newestSince(ctx context.Context, key []byte, since oracle.Timestamp) (kv.Row, error) {
 	for {
-		row, err := t.db.store.Get(ctx, key, kv.Window{At: kv.MaxTimestamp, Since: snapshot})
+		row, err := t.db.store.Get(ctx, key, kv.Window{At: kv.MaxTimestamp, Since: since})
 		if err != nil || row.Lock == nil {
 			return row, err
 		}
@@ -150,15 +162,10 @@ func (t *Txn) acquire(ctx context.Context, key []byte, mode LockMode, wait Wait)
 			return h, nil
 		}
 	}
-	timeout := t.lockTimeout
-	if wait == NoWait {
-		timeout = 0
-	}
-	if err := t.db.acquire(ctx, &h.request, timeout); err != nil {
-		if wait == Block && errors.Is(err, ErrLocked) {
-			err = ErrLockTimeout
+	if wait != blockOrDefer || !t.deferLock(h) {
+		if err := t.acquireWithin(ctx, &h.request, wait); err != nil {
+			return nil, err
 		}
-		return nil, err
 	}
 	if t.holds.byKey == nil {
 		t.holds.byKey = make(map[string]*hold)
@@ -167,6 +174,20 @@ func (t *Txn) acquire(ctx context.Context, key []byte, mode LockMode, wait Wait)
 	t.holds.size += len(key) + holdOverhead
 	t.lockCount.Add(1)
 	return h, nil
+}
+
+func (t *Txn) acquireWithin(ctx context.Context, r *request, wait Wait) error {
+	if wait == NoWait {
+		return t.db.acquire(ctx, r, 0)
+	}
+	return t.db.acquireBlocking(ctx, r, t.lockTimeout)
+}
+
+func (db *DB) acquireBlocking(ctx context.Context, r *request, timeout time.Duration) error {
+	if err := db.acquire(ctx, r, timeout); !errors.Is(err, ErrLocked) {
+		return err
+	}
+	return ErrLockTimeout
 }
 
 // acquire gets a lock from the locker, and then outwaits any spilled transaction that has it.
@@ -202,7 +223,7 @@ func (t *Txn) owner() *Owner {
 
 func (t *Txn) releaseLocks() {
 	hs := &t.holds
-	if len(hs.byKey) == 0 {
+	if hs.deferred = nil; len(hs.byKey) == 0 {
 		return
 	}
 	for _, h := range hs.byKey {

@@ -19,8 +19,14 @@ func lock(tx *txn.Txn, key string, mode txn.LockMode) func() error {
 	return func() error { return tx.Lock(ctx, []byte(key), mode, txn.Block) }
 }
 
-func TestWaitersAreServedInOrder(t *testing.T) {
-	f := fixture{T: t, db: openOn(t, memoryStore(t), txn.Config{})}
+func eachLocker(t *testing.T, test func(*testing.T, fixture)) {
+	t.Run("alone", func(t *testing.T) { test(t, fixture{T: t, db: openOn(t, memoryStore(t), txn.Config{})}) })
+	t.Run("cluster", func(t *testing.T) { test(t, onCluster(t)) })
+}
+
+func TestWaitersAreServedInOrder(t *testing.T) { eachLocker(t, testWaitersAreServedInOrder) }
+
+func testWaitersAreServedInOrder(t *testing.T, f fixture) {
 	holder, writer, reader := f.begin(), f.begin(), f.begin()
 	require.NoError(t, lock(holder, "a", txn.Shared)())
 	wrote := f.blocked(lock(writer, "a", txn.Exclusive))
@@ -79,7 +85,10 @@ func TestDeadlockVictim(t *testing.T) {
 }
 
 func TestDeadlockThroughAQueueOrAnUpgrade(t *testing.T) {
-	f := fixture{T: t, db: openOn(t, memoryStore(t), txn.Config{})}
+	eachLocker(t, testDeadlockThroughAQueueOrAnUpgrade)
+}
+
+func testDeadlockThroughAQueueOrAnUpgrade(t *testing.T, f fixture) {
 	a, b, ddl := f.begin(), f.begin(), f.begin()
 	require.NoError(t, errors.Join(lock(a, "table", txn.Shared)(), lock(b, "row", txn.Exclusive)()))
 	ddlWaits := f.blocked(lock(ddl, "table", txn.Exclusive))
@@ -155,7 +164,7 @@ func takeJob(tx *txn.Txn) (found bool, err error) {
 func TestQueueHandsOutEachJobOnce(t *testing.T) {
 	const jobs = 1000
 	for _, twoPhase := range []bool{false, true} {
-		f := fixture{t, openOn(t, memoryStore(t), txn.Config{}), twoPhase}
+		f := fixture{T: t, db: openOn(t, memoryStore(t), txn.Config{}), twoPhase: twoPhase}
 		var all []string
 		for i := range jobs {
 			all = append(all, fmt.Sprintf("job%04d=", i))

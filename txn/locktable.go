@@ -54,6 +54,7 @@ type request struct {
 	background bool
 
 	// The rest belongs to the locker.
+	id         uint64 // In a cluster, of its notice.
 	granted    bool
 	queue      *lockQueue
 	prev, next *request
@@ -175,7 +176,7 @@ func (lt *lockTable) remove(r *request) {
 	r.unlink()
 	if !r.granted {
 		q.waiting--
-		r.owner.waiting = nil
+		r.stopWaiting()
 	}
 	if r.mode != Shared {
 		q.unshared--
@@ -190,10 +191,24 @@ func (lt *lockTable) remove(r *request) {
 		following := w.next
 		if !w.granted && !w.blocked() {
 			w.grant()
-			w.owner.waiting = nil
-			w.done <- nil
+			w.stopWaiting()
+			w.answer(nil)
 		}
 		w = following
+	}
+}
+
+func (r *request) stopWaiting() {
+	if r.owner.waiting == r {
+		r.owner.waiting = nil
+	}
+}
+
+// answer ends the wait, if there is one on this node and nothing else has.
+func (r *request) answer(err error) {
+	select {
+	case r.done <- err:
+	default:
 	}
 }
 
@@ -255,7 +270,7 @@ func (lt *lockTable) breakCycles(r *request) error {
 			return ErrDeadlock
 		}
 		lt.remove(victim)
-		victim.done <- ErrDeadlock
+		victim.answer(ErrDeadlock)
 	}
 	return nil
 }

@@ -2,7 +2,6 @@ package txn
 
 import (
 	"context"
-	"errors"
 	"time"
 )
 
@@ -12,6 +11,7 @@ type Owner struct {
 	db           *DB
 	connectionID uint64
 	session      map[string]*hold
+	id           uint64   // In a cluster, given with its first request.
 	waiting      *request // Guarded by the locker.
 }
 
@@ -29,9 +29,7 @@ func (o *Owner) Lock(ctx context.Context, key []byte, mode LockMode, timeout tim
 	}
 	h := &hold{request: request{key: string(key), owner: o, mode: mode}, weaker: weaker}
 	h.rowLock.mode = mode
-	if err := o.db.acquire(ctx, &h.request, timeout); errors.Is(err, ErrLocked) {
-		return ErrLockTimeout
-	} else if err != nil {
+	if err := o.db.acquireBlocking(ctx, &h.request, timeout); err != nil {
 		return err
 	}
 	if o.session == nil {

@@ -1,6 +1,7 @@
 package txn
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -14,7 +15,7 @@ var errMetLock = errors.New("another transaction has prewritten the row")
 // prewrite locks every written row, or fails if one has changed since it was checked.
 func (c *committer) prewrite(ctx context.Context, heart *heartbeat) error {
 	for ch, err := range chunks(c.written(ctx)) {
-		if err = firstError(err, ctx.Err()); err != nil {
+		if err = cmp.Or(err, ctx.Err()); err != nil {
 			return err
 		}
 		if c.primary == nil {

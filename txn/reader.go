@@ -33,7 +33,7 @@ func (t *Txn) ViewAt(ctx context.Context, ts oracle.Timestamp) (Reader, error) {
 	if ts > now {
 		return Reader{}, ErrFuture
 	}
-	if err := t.holdHistory(ctx, ts, now); err != nil {
+	if err := t.holdHistory(ts, now); err != nil {
 		return Reader{}, err
 	}
 	return Reader{t: t, at: ts}, nil

@@ -93,12 +93,8 @@ func (db *DB) outwait(ctx context.Context, key []byte, l *kv.Lock, timeout time.
 
 // inquire asks about the transaction that left a lock, and rolls it back if its process has gone.
 func (db *DB) inquire(ctx context.Context, l *kv.Lock, past oracle.Timestamp) (o outcome, err error) {
-	alive, err := db.peers.alive(ctx, l.Node)
-	if err != nil {
-		return outcome{}, err
-	}
 	err = repeatInDoubt(ctx, func() (err error) {
-		o, err = db.askPrimary(ctx, l.Primary, l.Start, question{abort: !alive, past: past})
+		o, err = db.askPrimary(ctx, l.Primary, l.Start, question{abort: !db.peers.alive(l.Node), past: past})
 		return err
 	})
 	return o, definite(err)

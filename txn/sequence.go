@@ -20,7 +20,7 @@ type Sequence struct {
 	record string
 
 	// Invariant: last <= stored, the record's value, and Next has issued nothing above synced.
-	// In a cluster the record alone is the truth, and last only a bound from below.
+	// In a cluster the record is exactly the last value issued, and last is an observation to store.
 	mu                   sync.Mutex
 	loaded               bool
 	last, stored, synced uint64
@@ -57,9 +57,16 @@ func (s *Sequence) Next(ctx context.Context, n uint64) (first uint64, err error)
 	return first, err
 }
 
-// Observe makes later values exceed one that the caller chose itself. That is durable no later
-// than the next commit.
+// Observe makes later values exceed one that the caller chose itself. That is durable, and known
+// to other nodes, no later than the next commit.
 func (s *Sequence) Observe(ctx context.Context, used uint64) error {
+	if s.shared() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.last = max(s.last, used)
+		s.db.observed.Store(s, nil)
+		return nil
+	}
 	return s.change(ctx, kv.Buffered, func(last uint64) (uint64, error) { return max(last, used), nil })
 }
 
@@ -76,16 +83,15 @@ func (s *Sequence) Peek(ctx context.Context) (next uint64, err error) {
 func (s *Sequence) Reset(ctx context.Context, next uint64) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	last := max(next, 1) - 1
-	s.loaded = false
-	return kv.StoreNumber(ctx, s.db.store, s.record, kv.Synced, last)
+	s.loaded, s.last = false, 0
+	return definite(kv.StoreNumber(ctx, s.db.store, s.record, kv.Synced, max(next, 1)-1))
 }
 
 // Drop forgets the sequence, so that it starts from 1 again.
 func (s *Sequence) Drop(ctx context.Context) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.loaded = false
+	s.loaded, s.last = false, 0
 	s.db.sequences.CompareAndDelete(strings.TrimPrefix(s.record, sequencePrefix), s)
 	return s.db.store.UpdateRecord(ctx, s.record, kv.Buffered, func([]byte) ([]byte, error) { return nil, nil })
 }
@@ -94,6 +100,9 @@ func (s *Sequence) Drop(ctx context.Context) error {
 func (s *Sequence) change(ctx context.Context, d kv.Durability, raise func(last uint64) (uint64, error)) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if s.shared() {
+		return s.changeShared(ctx, raise)
+	}
 	if !s.loaded {
 		stored, err := kv.LoadNumber[uint64](ctx, s.db.store, s.record)
 		if err != nil {
@@ -118,8 +127,36 @@ func (s *Sequence) change(ctx context.Context, d kv.Durability, raise func(last 
 	return nil
 }
 
+func (s *Sequence) shared() bool {
+	_, shared := s.db.store.(kv.Shared)
+	return shared
+}
+
+// changeShared reserves nothing, so that values increase across nodes. A repeat only skips some.
+func (s *Sequence) changeShared(ctx context.Context, raise func(last uint64) (uint64, error)) error {
+	err := repeatInDoubt(ctx, func() error {
+		_, err := kv.UpdateNumber(ctx, s.db.store, s.record, func(last uint64) (uint64, error) { return raise(max(last, s.last)) })
+		return err
+	})
+	if err == nil {
+		s.last = 0
+		s.db.observed.Delete(s)
+	}
+	return definite(err)
+}
+
+func (db *DB) storeObservations(ctx context.Context) error {
+	for s := range db.observed.Range {
+		if _, err := s.(*Sequence).Peek(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // closeSequences gives back the values reserved and not issued.
 func (db *DB) closeSequences(ctx context.Context) (err error) {
+	err = db.storeObservations(ctx)
 	for _, value := range db.sequences.Range {
 		s := value.(*Sequence)
 		s.mu.Lock()

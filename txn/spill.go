@@ -1,6 +1,7 @@
 package txn
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
 	"fmt"
@@ -92,7 +93,7 @@ func (c *spillCursor) Next() *kv.Row {
 	return nil
 }
 
-func (c *spillCursor) Err() error { return firstError(c.err, c.Cursor.Err()) }
+func (c *spillCursor) Err() error { return cmp.Or(c.err, c.Cursor.Err()) }
 
 // lockOn returns how the spilled transaction has locked a row, if it has.
 func (s *spill) lockOn(ctx context.Context, key []byte) (l rowLock, held bool, err error) {
@@ -173,7 +174,7 @@ func (t *Txn) spillAll() error {
 func (t *Txn) startSpill() error {
 	spiller, ok := t.db.store.(kv.Spiller)
 	if !ok {
-		return fmt.Errorf("a transaction of over %d MiB is %w", t.db.cfg.SpillSize>>20, ErrTooLarge)
+		return fmt.Errorf("a transaction that holds over %d MiB is %w", t.db.cfg.SpillSize>>20, ErrTooLarge)
 	}
 	endLock := binary.BigEndian.AppendUint64([]byte(spillerPrefix), t.db.identify(&t.registration))
 	if _, err := t.acquire(context.Background(), endLock, Exclusive, NoWait); err != nil {

@@ -1,6 +1,7 @@
 package txn
 
 import (
+	"cmp"
 	"context"
 	"errors"
 )
@@ -56,7 +57,7 @@ func (t *Txn) Statement(ctx context.Context, fn func() error) error {
 	}
 	mark := t.Mark()
 	if t.statement.depth > 0 {
-		return t.run(mark, fn)
+		return t.run(ctx, mark, fn)
 	}
 	if t.opts.Isolation == ReadCommitted {
 		t.releaseSnapshot()
@@ -66,7 +67,7 @@ func (t *Txn) Statement(ctx context.Context, fn func() error) error {
 	open := len(t.open)
 	for attempt := 0; ; attempt++ {
 		t.statement = statement{attempt: attempt, start: mark}
-		err := t.run(mark, fn)
+		err := t.run(ctx, mark, fn)
 		if err == nil || t.finished || !errors.Is(err, ErrStale) {
 			return err
 		}
@@ -83,20 +84,24 @@ func (t *Txn) Statement(ctx context.Context, fn func() error) error {
 }
 
 // run calls fn once, and undoes it unless it succeeds. fn may end the transaction, or panic.
-func (t *Txn) run(mark Mark, fn func() error) (err error) {
+func (t *Txn) run(ctx context.Context, mark Mark, fn func() error) (err error) {
 	succeeded := false
 	t.statement.depth++
 	defer func() {
 		if !t.finished {
 			t.statement.depth--
 			if !succeeded {
-				err = firstError(err, t.RollbackTo(mark))
+				err = cmp.Or(err, t.RollbackTo(mark))
 			}
 		}
 	}()
 	err = fn()
-	if !t.finished && t.statement.doomed && t.statement.depth == 1 && !endsStatement(err) {
-		err = ErrStale
+	if !t.finished && t.statement.depth == 1 && !endsStatement(err) {
+		if failure := t.takeDeferred(ctx); failure != nil {
+			err = failure
+		} else if t.statement.doomed {
+			err = ErrStale
+		}
 	}
 	succeeded = err == nil
 	return err
@@ -108,18 +113,12 @@ func endsStatement(err error) bool {
 		errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded)
 }
 
-func firstError(first, second error) error {
-	if first != nil {
-		return first
-	}
-	return second
-}
-
 func (t *Txn) endStatement() {
 	if t.finished {
 		return
 	}
 	t.statement = statement{}
+	t.dropDeferred()
 	t.reads.endStatement()
 	if !t.used || t.opts.Isolation == ReadCommitted && !t.pinned {
 		t.releaseSnapshot()

@@ -2,6 +2,7 @@ package txn
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -50,6 +51,9 @@ type committer struct {
 func (t *Txn) commitInTwoPhases(ctx context.Context) (oracle.Timestamp, error) {
 	// A snapshot holds GC back from the records that decide this commit.
 	_, err := t.ensureSnapshot(ctx)
+	if err == nil {
+		err = t.db.storeObservations(ctx)
+	}
 	if err == nil && t.mustValidate() {
 		err = t.Refresh(ctx)
 	}
@@ -160,7 +164,7 @@ func (c *committer) commitPrimary(ctx context.Context, keys [][]byte, commit ora
 		return nil
 	})
 	if errors.Is(err, errPushed) && firm {
-		return firstError(definite(c.amendPrimary(ctx, func(l *kv.Lock) { l.Firm = true })), errPushed)
+		return cmp.Or(definite(c.amendPrimary(ctx, func(l *kv.Lock) { l.Firm = true })), errPushed)
 	}
 	if err == nil || errors.Is(err, errPushed) || errors.Is(err, errRolledBack) {
 		return err

@@ -2,6 +2,7 @@ package txn
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 )
 
@@ -21,7 +22,7 @@ func (t *Txn) Insert(ctx context.Context, key, value []byte) error {
 	if err := t.mayWrite(key); err != nil {
 		return err
 	}
-	h, err := t.acquire(ctx, key, Exclusive, Block)
+	h, err := t.acquire(ctx, key, Exclusive, blockOrDefer)
 	if err != nil {
 		return err
 	}
@@ -33,13 +34,13 @@ func (t *Txn) Insert(ctx context.Context, key, value []byte) error {
 		return ErrExists
 	}
 	if own.Commit == 0 || !h.checked {
-		row, err := t.newest(ctx, key)
+		row, err := t.newest(ctx, h)
 		if err != nil {
 			return err
 		}
 		if own.Commit == 0 && row.Live() {
 			h.record = true
-			return firstError(t.spillIfLarge(), ErrExists)
+			return cmp.Or(t.spillIfLarge(), ErrExists)
 		}
 		if err := t.check(ctx, h, &row); err != nil {
 			return err
@@ -79,7 +80,7 @@ func (t *Txn) writeLocked(ctx context.Context, key, value []byte, deleted bool) 
 	if err := t.mayWrite(key); err != nil {
 		return err
 	}
-	h, err := t.lockRow(ctx, key, Exclusive, Block, true)
+	h, err := t.lockRow(ctx, key, Exclusive, blockOrDefer, true)
 	if err != nil {
 		return err
 	}

@@ -7,22 +7,16 @@ import (
 	"io/fs"
 	"os"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/vfs"
-
-	"github.com/percodb/percodb/kv"
 )
 
 const (
 	formatFile    = "PERCODB"
 	formatDraft   = formatFile + ".new"
 	formatVersion = "percodb format 1"
-	scratchDir    = "scratch"
-
-	scratchCacheSize = 64 << 20
 )
 
 var (
@@ -129,19 +123,4 @@ func syncDirectory(files vfs.FS, dir string) error {
 		return err
 	}
 	return errors.Join(d.Sync(), d.Close())
-}
-
-// Scratch implements kv.Spiller, with a store that has no log, under the data directory.
-func (s *Store) Scratch() (kv.Scratch, error) {
-	scratch := &Store{opts: s.opts}
-	scratch.opts.Dir = s.opts.FS.PathJoin(s.opts.Dir, scratchDir, strconv.FormatUint(s.scratches.Add(1), 10))
-	scratch.opts.CacheSize = min(s.opts.CacheSize, scratchCacheSize)
-	config := scratch.pebbleOptions()
-	config.DisableWAL = true
-	config.MemTableSize *= 4
-	config.MemTableStopWritesThreshold = 2
-	if err := scratch.open(config); err != nil {
-		return nil, fmt.Errorf("open scratch space: %w", err)
-	}
-	return scratch, nil
 }

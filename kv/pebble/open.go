@@ -33,12 +33,15 @@ type Logger interface {
 	Errorf(format string, args ...any)
 }
 
+// DefaultLogger writes to log/slog.
+var DefaultLogger Logger = slogLogger{}
+
 // Options configures a store. Only Dir is required.
 type Options struct {
 	Dir       string
 	CacheSize int64  // Bytes for cached rows and blocks together.
 	FS        vfs.FS // Nil means the disk.
-	Log       Logger // Nil sends errors to log/slog.
+	Log       Logger // Nil means DefaultLogger.
 	MustExist bool   // Refuse to create a store.
 
 	// OnFatal is told, once, that the log cannot be written. Nil logs the error and exits the
@@ -46,12 +49,19 @@ type Options struct {
 	OnFatal func(error)
 }
 
+func (o Options) withDefaults() Options {
+	o.CacheSize = cmp.Or(o.CacheSize, DefaultCacheSize)
+	o.FS = cmp.Or(o.FS, vfs.Default)
+	o.Log = cmp.Or(o.Log, DefaultLogger)
+	return o
+}
+
 // Store implements kv.Store, kv.Atomic and kv.Spiller.
 type Store struct {
 	opts Options
 	db   *pebble.DB
 	rows *rowcache.Cache
-	lock *pebble.Lock // Nil for scratch stores.
+	lock *pebble.Lock // Nil for temporary stores.
 
 	// writeMu makes an update's reads and its entry into the log one step. It is not held over a sync.
 	writeMu    sync.Mutex
@@ -71,13 +81,7 @@ var _ interface {
 
 // Open opens the store in a directory, creating both if need be.
 func Open(opts Options) (*Store, error) {
-	opts.CacheSize = cmp.Or(opts.CacheSize, DefaultCacheSize)
-	if opts.FS == nil {
-		opts.FS = vfs.Default
-	}
-	if opts.Log == nil {
-		opts.Log = slogLogger{}
-	}
+	opts = opts.withDefaults()
 	lock, err := claimDirectory(opts)
 	if err != nil {
 		return nil, err

@@ -51,6 +51,13 @@ func (s *Store) Get(_ context.Context, key []byte, w kv.Window) (kv.Row, error) 
 // Scan implements kv.Store.
 func (s *Store) Scan(_ context.Context, r kv.Range) kv.Cursor { return s.rows.Scan(r) }
 
+// Head reads a row as Update would show it to a step.
+func (s *Store) Head(key []byte) (kv.Row, error) {
+	row, err := uncached{s}.Get(key, kv.Window{At: kv.MaxTimestamp})
+	row.Key = key
+	return row, err
+}
+
 // uncached reads Pebble itself.
 type uncached struct{ s *Store }
 

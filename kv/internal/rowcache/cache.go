@@ -114,7 +114,7 @@ func (c *Cache) Apply(b kv.Batch) {
 	settled := c.settled(0)
 	for i := range b {
 		m := &b[i]
-		if m.Op == kv.DeleteWrite || m.Op == kv.DeleteStamp || m.Op == kv.PutStamp && m.Stamp == kv.RolledBack {
+		if m.Op == kv.DeleteStamp || m.Op == kv.PutStamp && m.Stamp == kv.RolledBack {
 			continue
 		}
 		if uint64(m.Commit) > c.newest.Load() {

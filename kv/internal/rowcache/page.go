@@ -114,6 +114,9 @@ func (p *page) count(r record, v *version, sign int) {
 // The change may be one that the page was loaded with.
 func (p *page) apply(m *kv.Mutation, settled kv.Timestamp) bool {
 	i, found := p.search(m.Key)
+	if m.Op == kv.DeleteWrite {
+		return !found || p.record(i).commit() != m.Commit || p.record(i)[0]&flagDeleted != 0
+	}
 	need := maxRecordSize(m.Key, &version{}) + min(len(m.Value), maxValueSize)
 	if found && m.Op != kv.PutWrite {
 		need += p.record(i).size()

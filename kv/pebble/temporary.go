@@ -1,0 +1,73 @@
+package pebble
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"time"
+
+	"github.com/cockroachdb/pebble/v2"
+	"github.com/cockroachdb/pebble/v2/vfs"
+
+	"github.com/percodb/percodb/kv"
+)
+
+const (
+	scratchDir       = "scratch"
+	scratchCacheSize = 64 << 20
+	temporaryPattern = "percodb-copy-*"
+)
+
+// Scratch implements kv.Spiller, with a store under the data directory.
+func (s *Store) Scratch() (kv.Scratch, error) {
+	opts := s.opts
+	opts.Dir = opts.FS.PathJoin(opts.Dir, scratchDir, strconv.FormatUint(s.scratches.Add(1), 10))
+	opts.CacheSize = min(opts.CacheSize, scratchCacheSize)
+	scratch, err := openUnlogged(opts)
+	if err != nil {
+		return nil, err
+	}
+	return scratch, nil
+}
+
+// OpenTemporary opens an empty store, in the system's directory for temporary files, that Close
+// removes. It takes only Buffered writes. It also removes those that killed processes have left.
+func OpenTemporary(opts Options) (_ *Store, err error) {
+	removeAbandoned()
+	opts.FS = vfs.Default
+	if opts.Dir, err = os.MkdirTemp("", temporaryPattern); err != nil {
+		return nil, err
+	}
+	return openUnlogged(opts.withDefaults())
+}
+
+// removeAbandoned does what it can: the directories may be another user's.
+func removeAbandoned() {
+	dirs, _ := filepath.Glob(filepath.Join(os.TempDir(), temporaryPattern))
+	for _, dir := range dirs {
+		// A new one may not have been locked yet.
+		if info, err := os.Lstat(dir); err != nil || !info.IsDir() || time.Since(info.ModTime()) < time.Minute {
+			continue
+		}
+		if info, err := os.Lstat(filepath.Join(dir, "LOCK")); err != nil || !info.Mode().IsRegular() {
+			continue
+		}
+		if lock, err := pebble.LockDirectory(dir, vfs.Default); err == nil {
+			_ = errors.Join(lock.Close(), os.RemoveAll(dir))
+		}
+	}
+}
+
+func openUnlogged(opts Options) (*Store, error) {
+	s := &Store{opts: opts}
+	config := s.pebbleOptions()
+	config.DisableWAL = true
+	config.MemTableSize = min(max(config.MemTableSize, 16<<20), 32<<20)
+	config.MemTableStopWritesThreshold = 2
+	if err := s.open(config); err != nil {
+		return nil, fmt.Errorf("open temporary space: %w", err)
+	}
+	return s, nil
+}
