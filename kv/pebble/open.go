@@ -42,6 +42,7 @@ type Options struct {
 	CacheSize int64  // Bytes for cached rows and blocks together.
 	FS        vfs.FS // Nil means the disk.
 	Log       Logger // Nil means DefaultLogger.
+	InMemory  bool   // Keep an empty store in memory, in place of Dir and FS.
 	MustExist bool   // Refuse to create a store.
 
 	// OnFatal is told, once, that the log cannot be written. Nil logs the error and exits the
@@ -50,6 +51,9 @@ type Options struct {
 }
 
 func (o Options) withDefaults() Options {
+	if o.InMemory {
+		o.Dir, o.FS = "data", vfs.NewMem()
+	}
 	o.CacheSize = cmp.Or(o.CacheSize, DefaultCacheSize)
 	o.FS = cmp.Or(o.FS, vfs.Default)
 	o.Log = cmp.Or(o.Log, DefaultLogger)
@@ -96,7 +100,7 @@ func Open(opts Options) (*Store, error) {
 }
 
 // OpenMemory opens an empty store that lives in memory.
-func OpenMemory() (*Store, error) { return Open(Options{Dir: "data", FS: vfs.NewMem()}) }
+func OpenMemory() (*Store, error) { return Open(Options{InMemory: true}) }
 
 func (s *Store) open(config *pebble.Options) (err error) {
 	s.rows = rowcache.New(uncached{s}, s.opts.CacheSize-config.CacheSize)
