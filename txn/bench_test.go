@@ -148,3 +148,16 @@ func TestLargeTransaction(t *testing.T) {
 	require.NoError(t, it.Err())
 	require.Equal(t, rows, count)
 }
+
+// BenchmarkHotRow times increments of one row, which gathers a version with each.
+func BenchmarkHotRow(b *testing.B) {
+	for name, opts := range map[string]txn.Options{"one phase": {}, "two phases": {TwoPhase: true}} {
+		b.Run(name, func(b *testing.B) {
+			db := openOn(b, memoryStore(b), txn.Config{})
+			for b.Loop() {
+				tx := db.Begin(opts)
+				require.NoError(b, errors.Join(increment(tx, "hot"), tx.Commit(ctx)))
+			}
+		})
+	}
+}

@@ -85,10 +85,13 @@ func (m *model) window() kv.Window {
 
 func (m *model) change(deleting bool) {
 	var keys [][]byte
-	for range 1 + m.rand.IntN(20) {
+	for range 1 + m.rand.IntN(20) + 300*(m.rand.IntN(30)/29) {
 		if key := m.key(); !slices.ContainsFunc(keys, func(k []byte) bool { return bytes.Equal(k, key) }) {
 			keys = append(keys, key)
 		}
+	}
+	if m.rand.IntN(4) > 0 {
+		slices.SortFunc(keys, bytes.Compare)
 	}
 	expected, changes := make([]string, len(keys)), make([]kv.Batch, len(keys))
 	for i, key := range keys {

@@ -70,6 +70,7 @@ type Store struct {
 	// writeMu makes an update's reads and its entry into the log one step. It is not held over a sync.
 	writeMu    sync.Mutex
 	key, value []byte // Encoding buffers, guarded by writeMu.
+	hot        hotLocks
 	unsynced   unsyncedRows
 
 	failure   atomic.Pointer[error] // Why writes are refused, once they are.

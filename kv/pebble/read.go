@@ -53,6 +53,8 @@ func (s *Store) Scan(_ context.Context, r kv.Range) kv.Cursor { return s.rows.Sc
 
 // Head reads a row as Update would show it to a step.
 func (s *Store) Head(key []byte) (kv.Row, error) {
+	s.writeMu.Lock()
+	defer s.writeMu.Unlock()
 	row, err := uncached{s}.Get(key, kv.Window{At: kv.MaxTimestamp})
 	row.Key = key
 	return row, err
@@ -62,9 +64,10 @@ func (s *Store) Head(key []byte) (kv.Row, error) {
 type uncached struct{ s *Store }
 
 func (u uncached) Get(key []byte, w kv.Window) (kv.Row, error) {
+	hot := u.s.hot.find(key) // First, so that the iterator is no older.
 	c := u.s.newCursor(kv.Range{Lo: key, Hi: kv.Successor(key), Window: w})
 	defer c.Close()
-	c.find(key)
+	c.find(key, hot)
 	row := c.row
 	row.Key, row.Value = nil, bytes.Clone(row.Value)
 	return row, c.Err()
@@ -94,13 +97,42 @@ func (s *Store) History(_ context.Context, lo, hi []byte, visit func([]byte, kv.
 }
 
 // find reads one row, by way of the bloom filters.
-func (c *cursor) find(key []byte) {
-	c.row = kv.Row{}
-	c.seek = appendPrefix(c.seek[:0], rowSpace, key)
+func (c *cursor) find(key []byte, hot *hotLock) {
+	first := lockColumn
+	if hot != nil && !hot.locked {
+		first++
+	}
+	c.row, c.seek = kv.Row{}, appendCell(c.seek[:0], key, first)
 	if c.err == nil && c.it.SeekPrefixGE(c.seek) {
-		c.readForward(true)
+		c.readForward(true, hot != nil)
 	}
 	c.row.Key = key
+}
+
+// findAhead is find for ascending keys, which are often neighbours.
+func (c *cursor) findAhead(key []byte) {
+	if c.row = (kv.Row{Key: key}); c.err != nil {
+		return
+	}
+	order := func() int { // Of the iterator's row, relative to key.
+		if !c.it.Valid() {
+			return 1
+		}
+		at, _ := splitCell(c.it.Key())
+		return bytes.Compare(at, key)
+	}
+	if c.started && order() < 0 {
+		c.it.NextPrefix()
+	}
+	if !c.started || order() < 0 {
+		c.started = true
+		c.key = append(c.key[:0], key...)
+		c.seekColumn(lockColumn, false)
+	}
+	if order() == 0 {
+		c.readForward(false, false)
+		c.row.Key = key
+	}
 }
 
 func (c *cursor) Next() *kv.Row {
@@ -108,7 +140,7 @@ func (c *cursor) Next() *kv.Row {
 		if c.r.Reverse {
 			c.readBackward()
 		} else {
-			c.readForward(false)
+			c.readForward(false, false)
 		}
 		if c.Err() == nil && c.r.Selects(&c.row) {
 			return &c.row
@@ -155,7 +187,7 @@ func (c *cursor) stillInRow(moved bool) (column, bool) {
 }
 
 // readForward reads the row whose first cell the iterator stands on, and stops on the write it wants.
-func (c *cursor) readForward(prefixMode bool) {
+func (c *cursor) readForward(prefixMode, hot bool) {
 	wanted := writeColumn(c.r.At)
 	for col, ok, steps := c.beginRow(), true, 0; ok; steps++ {
 		if col >= wanted {
@@ -166,8 +198,8 @@ func (c *cursor) readForward(prefixMode bool) {
 			c.absorb(col)
 		}
 		switch {
-		case col < firstWriteColumn:
-			// A lock or a stamp is overwritten often, and only a seek skips its shadowed values.
+		case col < firstWriteColumn && (hot || col != lockColumn):
+			// Only a seek skips the overwritten values of a stamp or a hot lock.
 			ok = c.seekColumn(col+1, prefixMode)
 		case steps >= stepsBeforeSeek:
 			ok = c.seekColumn(wanted, prefixMode)
@@ -192,7 +224,7 @@ func (c *cursor) readBackward() {
 	for col, ok, steps := c.beginRow(), true, 0; ok; steps++ {
 		if steps == stepsBeforeSeek {
 			if c.seekColumn(lockColumn, false) {
-				c.readForward(false)
+				c.readForward(false, false)
 			}
 			c.passed = false
 			return

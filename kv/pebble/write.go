@@ -15,8 +15,11 @@ import (
 // Apply implements kv.Atomic.
 func (s *Store) Apply(b kv.Batch, d kv.Durability) error {
 	s.writeMu.Lock()
-	batch := s.encode(b)
-	err := s.submit(batch, d)
+	return s.applyAndUnlock(b, d)
+}
+
+func (s *Store) applyAndUnlock(b kv.Batch, d kv.Durability) error {
+	batch, err := s.submitRows(b, d)
 	if err == nil {
 		s.rows.Apply(b)
 	}
@@ -40,15 +43,10 @@ func (s *Store) Update(_ context.Context, keys [][]byte, d kv.Durability, step k
 		return err
 	}
 	if d == kv.Buffered {
-		defer s.writeMu.Unlock()
-		if err = s.write(s.encode(b), d); err == nil {
-			s.rows.Apply(b)
-		}
-		return err
+		return s.applyAndUnlock(b, d)
 	}
 	hidden := s.unsynced.add(lo, hi)
-	batch := s.encode(b)
-	err = s.submit(batch, d)
+	batch, err := s.submitRows(b, d)
 	s.writeMu.Unlock()
 	if err == nil {
 		err = s.finish(batch, d)
@@ -64,8 +62,14 @@ func (s *Store) decide(keys [][]byte, lo, hi []byte, step kv.Step) (kv.Batch, er
 	c := s.newCursor(kv.Range{Lo: lo, Hi: hi, Window: kv.Window{At: kv.MaxTimestamp}})
 	defer c.Close()
 	b := make(kv.Batch, 0, len(keys))
+	bulk := len(keys) > maxHotBatch && slices.IsSortedFunc(keys, bytes.Compare)
 	for i, key := range keys {
-		if c.find(key); c.Err() != nil {
+		if bulk {
+			c.findAhead(key)
+		} else {
+			c.find(key, s.hot.find(key))
+		}
+		if c.Err() != nil {
 			return nil, c.Err()
 		}
 		if err := step(i, &c.row, &b); err != nil {
@@ -87,12 +91,31 @@ func (s *Store) DeleteRange(_ context.Context, lo, hi []byte) error {
 		return err
 	}
 	defer s.rows.Forget(lo, hi)
-	return s.write(batch, kv.Buffered)
+	if err := s.submit(batch, kv.Buffered); err != nil {
+		return err
+	}
+	return s.finish(batch, kv.Buffered)
+}
+
+// submitRows requires writeMu.
+func (s *Store) submitRows(b kv.Batch, d kv.Durability) (*pebble.Batch, error) {
+	batch := s.encode(b)
+	err := s.submit(batch, d)
+	if err == nil {
+		s.hot.follow(b)
+	}
+	return batch, err
 }
 
 // encode requires writeMu.
 func (s *Store) encode(b kv.Batch) *pebble.Batch {
-	batch := s.db.NewBatch()
+	size := 0
+	for i := range b {
+		if size += len(b[i].Key) + len(b[i].Value) + 32; b[i].Lock != nil {
+			size += len(b[i].Lock.Primary) + len(b[i].Lock.Value) + 40
+		}
+	}
+	batch := s.db.NewBatchWithSize(size)
 	for i := range b {
 		m := &b[i]
 		col, value := lockColumn, s.value[:0]
@@ -120,14 +143,6 @@ func (s *Store) encode(b kv.Batch) *pebble.Batch {
 		}
 	}
 	return batch
-}
-
-// write submits and finishes a batch. It requires writeMu.
-func (s *Store) write(batch *pebble.Batch, d kv.Durability) error {
-	if err := s.submit(batch, d); err != nil {
-		return err
-	}
-	return s.finish(batch, d)
 }
 
 // submit gives a batch its place in the log, and makes it visible. It requires writeMu.

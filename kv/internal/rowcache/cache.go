@@ -28,6 +28,8 @@ const (
 	// admitOneIn is the share of misses that load a page once the cache is nearly full. It keeps
 	// a large scan, or data much larger than the cache, from churning it.
 	admitOneIn = 16
+	// bulkChanges is how many changes in a row to one page make it cheaper to load again, if it is ever read.
+	bulkChanges = 48
 )
 
 // Source is the store behind the cache. Its methods are kv.Store's.
@@ -120,7 +122,7 @@ func (c *Cache) Apply(b kv.Batch) {
 		if uint64(m.Commit) > c.newest.Load() {
 			c.newest.Store(uint64(m.Commit))
 		}
-		if p := c.apply(m, settled); p != nil {
+		if p := c.apply(b[i:], settled); p != nil {
 			c.repair(p)
 		}
 	}
@@ -131,8 +133,9 @@ func (c *Cache) Apply(b kv.Batch) {
 	}
 }
 
-// apply returns the row's page if that needs repair.
-func (c *Cache) apply(m *kv.Mutation, settled kv.Timestamp) *page {
+// apply makes the first of the changes, and returns the row's page if that needs repair.
+func (c *Cache) apply(b kv.Batch, settled kv.Timestamp) *page {
+	m := &b[0]
 	c.mu.RLock()
 	defer c.mu.RUnlock()
 	for _, l := range c.loads {
@@ -145,7 +148,8 @@ func (c *Cache) apply(m *kv.Mutation, settled kv.Timestamp) *page {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	size := p.size()
-	followed := p.apply(m, settled)
+	bulk := len(b) > bulkChanges && p.covers(b[bulkChanges/2].Key) && p.covers(b[bulkChanges].Key)
+	followed := !bulk && p.apply(m, settled)
 	if grown := p.size() - size; grown != 0 {
 		c.size.Add(grown)
 	}

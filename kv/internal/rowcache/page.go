@@ -53,6 +53,8 @@ func (p *page) touch() {
 	}
 }
 
+func (p *page) covers(key []byte) bool { return p.lo <= asString(key) && asString(key) < p.hi }
+
 func (p *page) record(i int) record { return p.data[p.slots[i].offset():] }
 
 func (p *page) abbreviate(key []byte) slot {
