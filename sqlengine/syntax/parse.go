@@ -3,6 +3,7 @@ package syntax
 import (
 	"context"
 	"errors"
+	"iter"
 	"slices"
 	"strconv"
 	"strings"
@@ -43,8 +44,11 @@ func parse(tokens []Token, text string, mode Mode) (ast.Statement, error) {
 	if len(tokens) == 0 {
 		return nil, sqlerr.EmptyQuery.New()
 	}
-	if err := checkDepth(tokens); err != nil {
-		return nil, err
+	if checkDepth(tokens) != nil {
+		tokens = flattenLogic(tokens)
+		if err := checkDepth(tokens); err != nil {
+			return nil, err
+		}
 	}
 	for _, rewrite := range rewrites {
 		if tokens, err = rewrite(tokens, Mode{PipesAsConcat: mode.PipesAsConcat}); err != nil {
@@ -114,33 +118,53 @@ type parser struct {
 	offsets []int
 }
 
-// maxRetriedTokens bounds the work of finding keywords that are used as names.
-const maxRetriedTokens = 50_000_000
+// maxRetriedTokens bounds the work of trying repairs.
+const maxRetriedTokens = 20_000_000
 
-// parse runs vitess, which reserves many more words than MySQL. So when it
-// fails at or just after a word that MySQL allows as a name, the word is
-// quoted, and stays so if vitess then gets further.
+// parse runs vitess. Where it fails, each repair is tried in turn, and the
+// first with which it gets further is kept.
 func (p *parser) parse() (ast.Statement, error) {
 	statement, failed := p.attempt()
 	for work := 0; statement == nil; {
-		stuck := failed
-		for i := min(stuck, len(p.tokens)-1); i >= max(stuck-2, 1) && failed <= stuck && work < maxRetriedTokens; i-- {
-			word := p.tokens[i]
-			if word.Kind != Word || !word.IsName() {
-				continue
+		tokens, stuck, further := p.tokens, failed, false
+		for repaired := range repairs(tokens, stuck) {
+			if work += len(tokens); work > maxRetriedTokens {
+				break
 			}
-			work += len(p.tokens)
-			p.tokens[i].Kind, p.tokens[i].Text = QuotedName, Quote(word.Text)
-			if statement, failed = p.attempt(); failed <= stuck {
-				p.tokens[i] = word
+			p.tokens = repaired
+			statement, failed = p.attempt()
+			if further = failed > stuck+len(repaired)-len(tokens); further {
+				break
 			}
 		}
-		if failed <= stuck {
+		if !further {
+			p.tokens = tokens
 			return nil, p.errorAt(stuck)
 		}
 	}
 	p.restoreText(statement)
 	return statement, p.checkNames(statement)
+}
+
+// repairs yields copies of tokens that may get past index stuck. vitess
+// reserves many more words than MySQL, so most quote a word as a name.
+func repairs(tokens []Token, stuck int) iter.Seq[[]Token] {
+	return func(yield func([]Token) bool) {
+		if stuck > 0 {
+			if bracketed := bracketPredicate(tokens, stuck); bracketed != nil && !yield(bracketed) {
+				return
+			}
+		}
+		for i := min(stuck, len(tokens)-1); i >= max(stuck-2, 1); i-- {
+			if word := tokens[i]; word.Kind == Word && word.IsName() {
+				quoted := slices.Clone(tokens)
+				quoted[i].Kind, quoted[i].Text = QuotedName, Quote(word.Text)
+				if !yield(quoted) {
+					return
+				}
+			}
+		}
+	}
 }
 
 func (p *parser) errorAt(index int) error {

@@ -35,10 +35,18 @@ func TestParseAgreesWithMySQL(t *testing.T) {
 		"@a := @b := 1 + 2":         "`:=`('a', `:=`('b', 1 + 2))",
 		"a = b + 1 MEMBER OF (c)":   "a = `member of`(b + 1, c)",
 		"1 /*!80000 + 2 */ /*!99999 + 3 */ /*M! + 4 */": "1 + 2",
-		"1, 2":     "",
-		"1 FROM t": "",
-		"1 x":      "",
-		"'open":    "",
+		"a = b = c < d":                          "((a = b) = c) < d",
+		"x OR a NOT LIKE b = 1":                  "x or (a not like b) = 1",
+		"a IS NOT NULL <> b + 1 BETWEEN 1 AND 2": "(a is not null) != (b + 1 between 1 and 2)",
+		"x AND a BETWEEN 1 AND 2 = b NOT IN (1)": "x and (a between 1 and 2) = (b not in (1))",
+		"1 + EXISTS (SELECT 1)":                  "1 + (exists (select 1))",
+		"ROW(1, 2) = ROW(a, b) IS UNKNOWN":       "(1, 2) = (a, b) is null",
+		"a SOUNDS LIKE f(b) OR c":                "SOUNDEX(a) = SOUNDEX(f(b)) or c",
+		"a = = b":                                "",
+		"1, 2":                                   "",
+		"1 FROM t":                               "",
+		"1 x":                                    "",
+		"'open":                                  "",
 	} {
 		e, err := ParseExpr(text, Mode{})
 		if want == "" {
@@ -84,6 +92,8 @@ func TestDepthIsBounded(t *testing.T) {
 	for _, text := range []string{
 		"SELECT 1 FROM t WHERE a=0" + strings.Repeat(" OR (a=1 AND b=2) OR c=3", 5000),
 		"SELECT 1" + strings.Repeat(" UNION SELECT a+1 FROM t WHERE b=2", 2000),
+		"SELECT " + strings.Repeat("(", 3000) + "a=1" + strings.Repeat(" OR (b=1 AND c=2))", 3000),
+		"SELECT " + strings.Repeat("(a=1 AND ", 3000) + "b" + strings.Repeat(")", 3000),
 		"SELECT CASE" + strings.Repeat(" WHEN a=1 THEN 2", MaxDepth) + " END",
 		"SELECT " + strings.Repeat("(", MaxNesting) + "1" + strings.Repeat(")", MaxNesting),
 	} {

@@ -52,9 +52,10 @@ func rewriteMemberOf(tokens []Token, _ Mode) ([]Token, error) {
 }
 
 var (
-	arithmeticWords = wordSet("div mod collate binary interval")
-	valueWords      = wordSet("null true false current_date current_time current_timestamp current_user")
-	functionWords   = wordSet("char convert database insert left mod repeat replace right")
+	arithmeticSymbols = []string{".", "+", "-", "*", "/", "%", "^", "&", "|", "<<", ">>", "~", "->", "->>"}
+	arithmeticWords   = wordSet("div mod collate binary interval")
+	valueWords        = wordSet("null true false current_date current_time current_timestamp current_user")
+	functionWords     = wordSet("char convert database insert left mod repeat replace right")
 )
 
 // operandStart returns where the arithmetic expression that ends tokens begins.
@@ -73,7 +74,7 @@ func operandStart(tokens []Token) int {
 			cases--
 		case cases > 0:
 		case t.Kind == Symbol:
-			if !t.IsAny(".", "+", "-", "*", "/", "%", "^", "&", "|", "<<", ">>", "~", "->", "->>") {
+			if !t.IsAny(arithmeticSymbols...) {
 				return i + 1
 			}
 		case t.Kind == Word && !t.IsName() && !arithmeticWords.holds(t) && !valueWords.holds(t):
