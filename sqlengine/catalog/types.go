@@ -152,6 +152,24 @@ func (s TypeSpec) Size() int {
 
 // Type builds the engine's type from a resolved spec.
 func (s TypeSpec) Type() (sql.Type, error) {
+	typ, err := s.plainType()
+	if err != nil || s.Family() > DecimalFamily {
+		return typ, err
+	}
+	a := value.Attributes{Unsigned: s.Unsigned && s.Family() != IntegerFamily}
+	if s.Family() == FloatFamily {
+		a.Digits, a.Scale = s.Length, s.Scale
+	}
+	if s.Zerofill {
+		a.Zerofill = cmp.Or(s.Length, s.Digits())
+		if s.Family() == DecimalFamily && s.Scale > 0 {
+			a.Zerofill++
+		}
+	}
+	return value.WithAttributes(typ, a), nil
+}
+
+func (s TypeSpec) plainType() (sql.Type, error) {
 	info, known := typeInfos[s.Name]
 	switch {
 	case !known:

@@ -10,8 +10,15 @@ var (
 	WrongValue            = Code{1525, "HY000", "Incorrect %s value: '%s'"}
 	InvalidLogarithm      = Code{3020, "2201E", "Invalid argument for logarithm"}
 	InvalidGeometry       = Code{3037, "22023", "Invalid GIS data provided to function %s."}
+	BitOperandSizes       = Code{3513, "HY000", "Binary operands of bitwise operators must be of equal length"}
+	WrongArgumentType     = Code{3064, "HY000", "Incorrect type for argument %d in function %s."}
 	WrongSRIDForColumn    = Code{3643, "HY000", "The SRID of the geometry does not match the SRID of the column '%s'."}
 	RegexpIndex           = Code{3686, "HY000", "Index out of bounds in regular expression search."}
+	RegexpArgument        = Code{3685, "HY000", "Illegal argument to a regular expression."}
+	RegexpSyntax          = Code{3688, "HY000", "Syntax error in regular expression."}
+	RegexpParenthesis     = Code{3691, "HY000", "Mismatched parenthesis in regular expression."}
+	RegexpBracket         = Code{3696, "HY000", "The regular expression contains an unclosed bracket expression."}
+	RegexpTimeout         = Code{3699, "HY000", "Timeout exceeded in regular expression match."}
 	CannotConvertString   = Code{3854, "HY000", "Cannot convert string '%s' from %s to %s"}
 	CharsetMismatch       = Code{3995, "HY000", "Character set '%s' cannot be used in conjunction with '%s' in call to %s."}
 )

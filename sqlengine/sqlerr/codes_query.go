@@ -2,34 +2,34 @@ package sqlerr
 
 // Queries.
 var (
-	TempFileFailure          = Code{1114, "HY000", "A temporary file of the query could not be written: %v"}
-	WrongFieldWithGroup      = Code{1055, "42000", "Expression #%d of %s is not in GROUP BY clause and contains nonaggregated column '%s' which is not functionally dependent on columns in GROUP BY clause; this is incompatible with sql_mode=only_full_group_by"}
-	WrongGroupField          = Code{1056, "42000", "Can't group on '%s'"}
-	NoTablesUsed             = Code{1096, "HY000", "No tables used"}
-	InvalidGroupFunction     = Code{1111, "HY000", "Invalid use of group function"}
-	TooManyTables            = Code{1116, "HY000", "Too many tables; percodb can only use %d tables in a join"}
-	MixOfGroupAndFields      = Code{1140, "42000", "In aggregated query without GROUP BY, expression #%d of %s contains nonaggregated column '%s'; this is incompatible with sql_mode=only_full_group_by"}
-	NoFulltextIndex          = Code{1191, "HY000", "Can't find FULLTEXT index matching the column list"}
-	DifferentColumnCounts    = Code{1222, "21000", "The used SELECT statements have a different number of columns"}
-	DerivedNeedsAlias        = Code{1248, "42000", "Every derived table must have its own alias"}
-	TableNameInGlobalOrder   = Code{1250, "42000", "Table '%s' from one of the SELECTs cannot be used in global ORDER clause"}
-	GroupConcatCut           = Code{1260, "HY000", "Row %d was cut by GROUP_CONCAT()"}
-	ViewNotExplainable       = Code{1345, "HY000", "EXPLAIN/SHOW can not be issued; lacking privileges for underlying table"}
-	ColumnNotUpdatable       = Code{1348, "HY000", "Column '%s' is not updatable"}
-	ViewInvalid              = Code{1356, "HY000", "View '%s.%s' references invalid table(s) or column(s) or function(s) or definer/invoker of view lack rights to use them"}
-	ViewChangesSeveralTables = Code{1393, "HY000", "Can not modify more than one base table through a join view '%s.%s'"}
-	DeleteFromJoinView       = Code{1395, "HY000", "Can not delete from join view '%s.%s'"}
-	ViewRecursive            = Code{1462, "HY000", "`%s`.`%s` contains view recursion"}
-	UnknownExplainFormat     = Code{1791, "HY000", "Unknown EXPLAIN format name: '%s'"}
-	OrderAggregateUngrouped  = Code{3029, "HY000", "Expression #%d of ORDER BY contains aggregate function and applies to the result of a non-aggregated query"}
-	OrderFieldNotSelected    = Code{3065, "HY000", "Expression #%d of ORDER BY clause is not in SELECT list, references column '%s' which is not in SELECT list; this is incompatible with DISTINCT"}
+	TempFileFailure           = Code{1114, "HY000", "A temporary file of the query could not be written: %v"}
+	WrongFieldWithGroup       = Code{1055, "42000", "Expression #%d of %s is not in GROUP BY clause and contains nonaggregated column '%s' which is not functionally dependent on columns in GROUP BY clause; this is incompatible with sql_mode=only_full_group_by"}
+	WrongGroupField           = Code{1056, "42000", "Can't group on '%s'"}
+	NoTablesUsed              = Code{1096, "HY000", "No tables used"}
+	InvalidGroupFunction      = Code{1111, "HY000", "Invalid use of group function"}
+	TooManyTables             = Code{1116, "HY000", "Too many tables; percodb can only use %d tables in a join"}
+	MixOfGroupAndFields       = Code{1140, "42000", "In aggregated query without GROUP BY, expression #%d of %s contains nonaggregated column '%s'; this is incompatible with sql_mode=only_full_group_by"}
+	NoFulltextIndex           = Code{1191, "HY000", "Can't find FULLTEXT index matching the column list"}
+	DifferentColumnCounts     = Code{1222, "21000", "The used SELECT statements have a different number of columns"}
+	DerivedNeedsAlias         = Code{1248, "42000", "Every derived table must have its own alias"}
+	TableNameInGlobalOrder    = Code{1250, "42000", "Table '%s' from one of the SELECTs cannot be used in global ORDER clause"}
+	GroupConcatCut            = Code{1260, "HY000", "Row %d was cut by GROUP_CONCAT()"}
+	ViewNotExplainable        = Code{1345, "HY000", "EXPLAIN/SHOW can not be issued; lacking privileges for underlying table"}
+	ColumnNotUpdatable        = Code{1348, "HY000", "Column '%s' is not updatable"}
+	ViewInvalid               = Code{1356, "HY000", "View '%s.%s' references invalid table(s) or column(s) or function(s) or definer/invoker of view lack rights to use them"}
+	ViewChangesSeveralTables  = Code{1393, "HY000", "Can not modify more than one base table through a join view '%s.%s'"}
+	DeleteFromJoinView        = Code{1395, "HY000", "Can not delete from join view '%s.%s'"}
+	ViewRecursive             = Code{1462, "HY000", "`%s`.`%s` contains view recursion"}
+	UnknownExplainFormat      = Code{1791, "HY000", "Unknown EXPLAIN format name: '%s'"}
+	OrderAggregateUngrouped   = Code{3029, "HY000", "Expression #%d of ORDER BY contains aggregate function and applies to the result of a non-aggregated query"}
+	OrderFieldNotSelected     = Code{3065, "HY000", "Expression #%d of ORDER BY clause is not in SELECT list, references column '%s' which is not in SELECT list; this is incompatible with DISTINCT"}
 	OrderAggregateNotSelected = Code{3066, "HY000", "Expression #%d of ORDER BY clause is not in SELECT list, contains aggregate function; this is incompatible with DISTINCT"}
-	CapacityExceeded         = Code{3170, "HY000", "Memory capacity of %d bytes for '%s' exceeded."}
-	UnresolvedLockTable      = Code{3568, "HY000", "Unresolved table name %s in locking clause."}
-	GroupingArgument         = Code{3602, "HY000", "Argument #%d of GROUPING function is not in GROUP BY"}
-	MissingJSONTableValue    = Code{3665, "22035", "Missing value for JSON_TABLE column '%s'"}
-	WrongJSONTableValue      = Code{3666, "2203F", "Can't store an array or an object in the scalar JSON_TABLE column '%s'"}
-	EmptyValuesRow           = Code{3942, "HY000", "Each row of a VALUES clause must have at least one column, unless when used as source in an INSERT statement."}
+	CapacityExceeded          = Code{3170, "HY000", "Memory capacity of %d bytes for '%s' exceeded."}
+	UnresolvedLockTable       = Code{3568, "HY000", "Unresolved table name %s in locking clause."}
+	GroupingArgument          = Code{3602, "HY000", "Argument #%d of GROUPING function is not in GROUP BY"}
+	MissingJSONTableValue     = Code{3665, "22035", "Missing value for JSON_TABLE column '%s'"}
+	WrongJSONTableValue       = Code{3666, "2203F", "Can't store an array or an object in the scalar JSON_TABLE column '%s'"}
+	EmptyValuesRow            = Code{3942, "HY000", "Each row of a VALUES clause must have at least one column, unless when used as source in an INSERT statement."}
 )
 
 // Recursive common table expressions.

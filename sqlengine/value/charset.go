@@ -100,3 +100,16 @@ func Restrict(charset sql.CharacterSetID, text string) (kept string, bad int) {
 	}
 	return encodings.BytesToString(restricted), bad
 }
+
+// Prefix returns the first n characters of text, or all of it if it has fewer.
+func Prefix(text string, n int) string {
+	if n >= len(text) {
+		return text
+	}
+	for at := range text {
+		if n--; n < 0 {
+			return text[:at]
+		}
+	}
+	return text
+}

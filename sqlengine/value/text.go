@@ -1,6 +1,8 @@
 package value
 
 import (
+	"bytes"
+	"slices"
 	"strconv"
 	"time"
 
@@ -19,6 +21,10 @@ const floatDigits = 6
 // AppendText appends v, a value of typ that is not NULL, as a client reads it
 // and as a string function sees it. Text comes out as UTF-8.
 func AppendText(dst []byte, typ sql.Type, v any) ([]byte, error) {
+	switch typ.(type) {
+	case attributedNumber, attributedDecimal:
+		return appendAttributed(dst, typ, v)
+	}
 	switch v := v.(type) {
 	case string:
 		return append(dst, v...), nil
@@ -52,6 +58,19 @@ func AppendText(dst []byte, typ sql.Type, v any) ([]byte, error) {
 		return dst, errNotOfType(typ, v)
 	}
 	return appendIntegerText(dst, typ, bits, unsigned)
+}
+
+func appendAttributed(dst []byte, typ sql.Type, v any) (text []byte, err error) {
+	a := AttributesOf(typ)
+	if f, single := v.(float32); single && a.Digits > 0 {
+		v = float64(f)
+	}
+	if f, ok := v.(float64); ok && a.Digits > 0 {
+		text = scalar.AppendFixedFloat(dst, f, a.Scale)
+	} else if text, err = AppendText(dst, WithAttributes(typ, Attributes{}), v); err != nil {
+		return dst, err
+	}
+	return slices.Insert(text, len(dst), bytes.Repeat([]byte("0"), max(a.Zerofill-len(text)+len(dst), 0))...), nil
 }
 
 func appendIntegerText(dst []byte, typ sql.Type, bits int64, unsigned bool) ([]byte, error) {

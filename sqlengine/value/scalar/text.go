@@ -36,6 +36,15 @@ func AppendFloat(dst []byte, f float64, limit int) []byte {
 	return strconv.AppendInt(append(appendFixed(dst, digits, 1), 'e'), int64(point-1), 10)
 }
 
+// AppendFixedFloat appends f with scale digits after the point. Digits beyond
+// those that identify f are zeros.
+func AppendFixedFloat(dst []byte, f float64, scale int) []byte {
+	if d := DecimalOfFloat(f); -int(d.Exponent) <= scale && f != 0 {
+		return AppendDecimal(dst, Rescale(d, scale, HalfAway))
+	}
+	return strconv.AppendFloat(dst, f, 'f', scale, 64)
+}
+
 // IsZeroDate reports whether t stands for 0000-00-00, with any time of day.
 func IsZeroDate(t time.Time) bool {
 	return t.Unix() < types.ZeroTime.Unix()+24*60*60
