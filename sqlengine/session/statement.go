@@ -1,0 +1,119 @@
+package session
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/dolthub/go-mysql-server/sql"
+
+	"github.com/percodb/percodb/sqlengine/catalog"
+	"github.com/percodb/percodb/sqlengine/syntax"
+	"github.com/percodb/percodb/sqlengine/value"
+)
+
+// maxIdlePlans bounds the plans that one statement keeps.
+const maxIdlePlans = 16
+
+// Statement is a statement's text, and the plans compiled from it. It is safe to share.
+type Statement struct {
+	Text  string
+	Mode  syntax.Mode
+	Scope Scope
+
+	recognize sync.Once
+	handler   Handler
+	unknown   error
+
+	mu   sync.Mutex  // Guards idle.
+	idle []*Compiled // The most recently used comes last.
+}
+
+// NewStatement returns a statement, which is not read until it first runs.
+func NewStatement(text string, mode syntax.Mode, scope Scope) *Statement {
+	return &Statement{Text: text, Mode: mode, Scope: scope}
+}
+
+// WithHandler makes a new statement use h, whatever its text.
+func (st *Statement) WithHandler(h Handler) *Statement {
+	st.recognize.Do(func() { st.handler = h })
+	return st
+}
+
+// Handler returns the handler that claims the statement.
+func (st *Statement) Handler(services *Services) (*Handler, error) {
+	st.recognize.Do(func() { st.handler, st.unknown = services.Recognize(st.Text, st.Mode) })
+	return &st.handler, st.unknown
+}
+
+// PlanKey is all that a plan may depend on, beside its text and the types of its parameters.
+type PlanKey struct {
+	catalog     *catalog.Catalog
+	authority   Authority
+	database    string
+	temporaries uint64
+	planning    Planning
+}
+
+// Compiled is a plan that one session has taken from its statement.
+type Compiled struct {
+	Plan
+	key      PlanKey
+	params   []sql.Type
+	reusable bool
+}
+
+// Take returns a plan of st that suits the session and its parameters, compiling one if none is idle.
+func (s *Session) Take(ctx *sql.Context, st *Statement, h *Handler) (*Compiled, error) {
+	key := PlanKey{s.Catalog, s.Authority, s.Database, s.temporaryVersion, s.Settings.Planning}
+	cacheable := (h.Kind == Query || h.Kind == Write) && s.Settings.PlanCache
+	if cacheable {
+		if c := st.takeIdle(&key, s.Params); c != nil {
+			return c, nil
+		}
+	}
+	c := &Compiled{key: key, params: make([]sql.Type, len(s.Params))}
+	for i, v := range s.Params {
+		c.params[i] = value.TypeOf(v)
+	}
+	outer := s.planOnce
+	s.planOnce = false
+	plan, err := h.Compile(ctx, Source{st.Text, st.Mode, c.params, st.Scope})
+	c.Plan, c.reusable = plan, cacheable && !s.planOnce
+	s.planOnce = outer
+	return c, err
+}
+
+// PlanOnce keeps the plan being compiled out of the cache, because it depends on more than its PlanKey.
+func (s *Session) PlanOnce() { s.planOnce = true }
+
+func (st *Statement) takeIdle(key *PlanKey, params []any) *Compiled {
+	st.mu.Lock()
+	defer st.mu.Unlock()
+	for i, c := range slices.Backward(st.idle) {
+		if c.key == *key && slices.EqualFunc(c.params, params, hasType) {
+			st.idle = slices.Delete(st.idle, i, i+1)
+			return c
+		}
+	}
+	return nil
+}
+
+func hasType(typ sql.Type, v any) bool {
+	actual := value.TypeOf(v)
+	return typ == actual || typ.Equals(actual)
+}
+
+// Release gives back a plan that has finished running.
+func (st *Statement) Release(c *Compiled) {
+	if !c.reusable {
+		return
+	}
+	st.mu.Lock()
+	defer st.mu.Unlock()
+	// Plans of another catalog version are mostly of a past one, which they would keep in memory.
+	st.idle = slices.DeleteFunc(st.idle, func(old *Compiled) bool { return old.key.catalog != c.key.catalog })
+	if len(st.idle) == maxIdlePlans {
+		st.idle = slices.Delete(st.idle, 0, 1)
+	}
+	st.idle = append(st.idle, c)
+}

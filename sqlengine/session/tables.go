@@ -1,0 +1,81 @@
+package session
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/dolthub/go-mysql-server/sql"
+
+	"github.com/percodb/percodb/sqlengine/catalog"
+	"github.com/percodb/percodb/sqlengine/sqlerr"
+	"github.com/percodb/percodb/sqlengine/table"
+	"github.com/percodb/percodb/txn"
+)
+
+type relationName struct{ database, name string }
+
+// Table finds a table. A temporary one hides any other of its name.
+func (s *Session) Table(db, name string) (*catalog.Table, bool) {
+	if def, ok := s.temporaries[relationName{db, name}]; ok {
+		return def, true
+	}
+	return s.Catalog.Table(db, name)
+}
+
+// SystemTable finds a computed table. As in MySQL, case does not matter in information_schema.
+func (s *Services) SystemTable(db, name string) (*SystemTable, bool) {
+	anyCase := strings.EqualFold(db, "information_schema")
+	for _, t := range s.SystemTables {
+		if t.Database == db && t.Name == name || anyCase && strings.EqualFold(t.Database, db) && strings.EqualFold(t.Name, name) {
+			return t, true
+		}
+	}
+	return nil, false
+}
+
+// Qualify returns db, or the current database if db is empty.
+func (s *Session) Qualify(db string) (string, error) {
+	switch {
+	case db != "":
+		return db, nil
+	case s.Database == "":
+		return "", sqlerr.NoDatabase.New()
+	}
+	return s.Database, nil
+}
+
+// SetTemporary defines a temporary table, or with a nil definition forgets it.
+func (s *Session) SetTemporary(db, name string, def *catalog.Table) {
+	if s.temporaries == nil {
+		s.temporaries = map[relationName]*catalog.Table{}
+	}
+	if def == nil {
+		delete(s.temporaries, relationName{db, name})
+	} else {
+		s.temporaries[relationName{db, name}] = def
+	}
+	s.temporaryVersion = 0
+	if len(s.temporaries) > 0 {
+		s.temporaryVersion = s.Services.temporaryVersions.Add(1)
+	}
+}
+
+// Temporaries lists the session's temporary tables.
+func (s *Session) Temporaries() []*catalog.Table { return slices.Collect(maps.Values(s.temporaries)) }
+
+// GuardTable keeps a table's definition as it is until the transaction ends. It comes
+// before any of the table's rows is locked, and checks that the session may write them.
+func (s *Session) GuardTable(ctx *sql.Context, def *catalog.Table, write bool) error {
+	if def.Temporary {
+		return nil
+	}
+	if write && s.ReadOnly {
+		return sqlerr.ReadOnlyTransaction.New()
+	}
+	key := table.LayoutOf(def).GuardKey
+	if writable, locked := s.LockedTables[string(key)]; locked && write && !writable {
+		return sqlerr.TableLockedForRead.New(def.Name)
+	}
+	return s.Txn.Guard(ctx, key, txn.Shared)
+}
