@@ -17,6 +17,8 @@ const (
 	// nothingMarker is selected by an operand that only lets a lone query stand
 	// in parentheses.
 	nothingMarker = "nothing "
+	// numberUnit, in a spelling that is the marker, makes an interval of a number.
+	numberUnit = "mIcRoSeCoNd"
 )
 
 // rewriteQueries closes the gaps in vitess's grammar of SELECT.
@@ -42,6 +44,11 @@ func rewriteQueries(tokens []Token, _ Mode) ([]Token, error) {
 			tokens = splice(tokens, i+1, i+2, "UPDATE OF "+Quote(shareMarker))
 		case t.IsAny("USE", "FORCE", "IGNORE") && i > 0:
 			tokens = rewriteIndexHints(tokens, i)
+		case t.IsAny("PRECEDING", "FOLLOWING") && tokenAt(tokens, i-2).IsAny("ROWS", "RANGE", "BETWEEN", "AND"):
+			if offset := tokens[i-1]; offset.Kind == Decimal || offset.Kind == Float || offset.Kind == Param {
+				tokens = slices.Insert(slices.Insert(tokens, i, made(numberUnit)...), i-1, made("INTERVAL")...)
+				i += 2
+			}
 		case t.Is("SELECT"):
 			tokens = rewriteSelectOptions(tokens, i)
 		case matches(tokens, i, "RESPECT", "NULLS", "OVER"), matches(tokens, i, "FROM", "FIRST", "OVER"),
@@ -199,6 +206,14 @@ func Quantified(node ast.Expr) (query *ast.Subquery, all, ok bool) {
 	}
 	query, ok = node.(*ast.Subquery)
 	return query, call.Name.String() == allMarker, ok
+}
+
+// FrameOffset returns the distance of a window frame's bound.
+func FrameOffset(bound *ast.FrameBound) ast.Expr {
+	if interval, ok := bound.Expr.(*ast.IntervalExpr); ok && interval.Unit == numberUnit {
+		return interval.Expr
+	}
+	return bound.Expr
 }
 
 // Rollup returns the expressions of GROUP BY, and whether it has WITH ROLLUP.
