@@ -35,7 +35,9 @@ type Table struct {
 	// Triggers are in firing order.
 	Triggers []*Trigger
 	// Slots counts the fields of a stored record, dropped columns included.
-	Slots     int
+	Slots int
+	// Counter is the id of the AUTO_INCREMENT sequence. DDL that restarts the sequence takes a new one.
+	Counter   uint64
 	Collation sql.CollationID
 	Comment   string
 	Created   time.Time
@@ -221,6 +223,8 @@ type View struct {
 	Algorithm       string
 	// CheckOption is empty, LOCAL or CASCADED.
 	CheckOption string
+	// Updatable is what information_schema reports.
+	Updatable bool
 	Origin
 }
 
@@ -284,7 +288,7 @@ func (t *Table) Clone() *Table {
 		ID: t.ID, Database: t.Database, Name: t.Name,
 		Columns: cloneEach(t.Columns), Primary: t.Primary.clone(), Indexes: mapEach(t.Indexes, (*Index).clone),
 		ForeignKeys: mapEach(t.ForeignKeys, (*ForeignKey).clone), Checks: cloneEach(t.Checks), Triggers: slices.Clone(t.Triggers),
-		Slots: t.Slots, Collation: t.Collation, Comment: t.Comment, Created: t.Created, Temporary: t.Temporary,
+		Slots: t.Slots, Counter: t.Counter, Collation: t.Collation, Comment: t.Comment, Created: t.Created, Temporary: t.Temporary,
 	}
 }
 

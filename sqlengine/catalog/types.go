@@ -281,6 +281,3 @@ func (s TypeSpec) String() string {
 	}
 	return text
 }
-
-// Quoted returns the account as it stands in a DEFINER clause.
-func (a Account) Quoted() string { return syntax.Quote(a.User) + "@" + syntax.Quote(a.Host) }

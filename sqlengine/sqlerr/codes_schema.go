@@ -20,6 +20,7 @@ var (
 	TriggerChangesSchema  = Code{1435, "HY000", "Trigger in wrong schema"}
 	ViewChangesSchema     = Code{1450, "HY000", "Changing schema from '%s' to '%s' is not allowed."}
 	NotPartitioned        = Code{1505, "HY000", "Partition management on a not partitioned table is not possible"}
+	NoBinaryLog           = Code{1381, "HY000", "You are not using binary logging"}
 	TableCommentTooLong   = Code{1628, "HY000", "Comment for table '%s' is too long (max = %d)"}
 	UnknownAlgorithm      = Code{1800, "HY000", "Unknown ALGORITHM '%s'"}
 	UnknownLockType       = Code{1801, "HY000", "Unknown LOCK type '%s'"}
