@@ -54,6 +54,13 @@ func (id SourceID) bounds(s space) (lo, hi []byte) {
 // afterRow returns a key above a row's cells, given their common prefix, and below the next row's.
 func afterRow(rowKey []byte) []byte { return append(slices.Clip(rowKey), 0xff) }
 
+// rowOf returns the key of the row that a mark or a failure is about.
+func rowOf(cell []byte) []byte {
+	d := decoder{rest: cell}
+	d.lane()
+	return d.bytes()
+}
+
 // cause is what a run passes on to the marks that it writes.
 type cause struct {
 	// origin is the snapshot of the writer that began the chain, and depth the runs since.

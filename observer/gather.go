@@ -168,9 +168,7 @@ func (c *claim) stopAt(ctx context.Context, r txn.Reader, key []byte) error {
 	last := r.Scan(ctx, c.key(cells), c.end(cells), true)
 	defer last.Close()
 	if last.Next() {
-		d := decoder{rest: last.Key()}
-		d.lane()
-		next.to = afterRow(c.rowKey(cells, d.bytes()))
+		next.to = afterRow(c.rowKey(cells, rowOf(last.Key())))
 	}
 	return last.Err()
 }

@@ -10,7 +10,7 @@ import (
 
 var errNotLocked = errors.New("observer: a row was marked before it was locked")
 
-// Notify marks a row that t has just written, for the observers up to newest. old is the value that
+// Notify marks a row that t writes, for the observers up to newest. old is the value that
 // the write replaced, or nil. It costs one blind write, and conflicts with nothing.
 //
 // t must hold the row's exclusive lock, or one that excludes every writer of the source.

@@ -112,19 +112,19 @@ func (p *Pool) Failures(ctx context.Context, visit func(*Failure) error) error {
 	})
 }
 
-// Pending reports whether a source has a change to handle, as r sees it.
-func Pending(ctx context.Context, r txn.Reader, source SourceID) (pending bool, err error) {
+// EachPending visits the keys of a source's rows that have a change to handle, as r sees them, while
+// visit returns true. A key may come more than once, and is valid during the visit.
+func EachPending(ctx context.Context, r txn.Reader, source SourceID, visit func(key []byte) bool) (err error) {
+	more := true
 	for _, cells := range [...]space{marks, failures} {
-		lo, hi := source.bounds(cells)
-		err = scan(ctx, r, lo, hi, func(_, _ []byte) (bool, error) {
-			pending = true
-			return false, nil
-		})
-		if pending || err != nil {
-			break
+		if lo, hi := source.bounds(cells); more && err == nil {
+			err = scan(ctx, r, lo, hi, func(cell, _ []byte) (bool, error) {
+				more = visit(rowOf(cell))
+				return more, nil
+			})
 		}
 	}
-	return pending, err
+	return err
 }
 
 // Wait reports whether, within the timeout, every change committed before the call has been handled,

@@ -206,7 +206,9 @@ type Trigger struct {
 	Events Change
 	// UpdateOf limits an ASYNC trigger's UPDATE event to these columns.
 	UpdateOf []string
-	Body     string
+	// Source names the pending work that a table's ASYNC triggers share.
+	Source uint64
+	Body   string
 	Origin
 }
 

@@ -14,12 +14,13 @@ import (
 
 // Services is what the sessions of one engine share, and their way to the layers above this one.
 type Services struct {
-	DB       *txn.DB
-	Catalogs *catalog.Cache
-	Globals  *Globals
-	Log      logrus.FieldLogger
-	Started  time.Time
-	Queries  Queries
+	DB        *txn.DB
+	Catalogs  *catalog.Cache
+	Globals   *Globals
+	Log       logrus.FieldLogger
+	Started   time.Time
+	Queries   Queries
+	Observers Observers
 	// SystemTables never changes once the engine is open.
 	SystemTables []*SystemTable
 	// Functions are built-in functions that need the upper layers, by lower-case name.

@@ -29,7 +29,8 @@ func (d *Duplicate) Error() string { return "duplicate key in index " + d.Index.
 // Rows and unique entries are locked. Other entries are written blind, under their row's lock.
 type Editor struct {
 	*Layout
-	rowIDs *txn.Sequence
+	rowIDs   *txn.Sequence
+	notifier notifier
 
 	rowKey, key, stored []byte
 }
@@ -85,7 +86,7 @@ func (e *Editor) insert(ctx context.Context, t *txn.Txn, key []byte, row sql.Row
 			return err
 		}
 	}
-	return nil
+	return e.notify(ctx, t, key, nil)
 }
 
 func insertUnique(ctx context.Context, t *txn.Txn, index *catalog.Index, key, stored []byte) error {
@@ -98,6 +99,9 @@ func insertUnique(ctx context.Context, t *txn.Txn, index *catalog.Index, key, st
 
 // Delete removes the row at key, whose present values are given.
 func (e *Editor) Delete(ctx context.Context, t *txn.Txn, key []byte, row sql.Row) error {
+	if err := e.notifyOverwrite(ctx, t, key); err != nil {
+		return err
+	}
 	if err := t.Delete(ctx, key); err != nil {
 		return err
 	}
@@ -127,6 +131,9 @@ func (e *Editor) update(ctx context.Context, t *txn.Txn, key []byte, old, row sq
 		return e.insert(ctx, t, key, row)
 	}
 	if e.stored, err = e.AppendRecord(e.stored[:0], row); err != nil {
+		return err
+	}
+	if err := e.notifyOverwrite(ctx, t, key); err != nil {
 		return err
 	}
 	if err := t.Put(ctx, key, e.stored); err != nil {
