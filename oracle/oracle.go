@@ -47,6 +47,12 @@ func Open(ctx context.Context, store kv.Store, clock func() time.Time) (*Oracle,
 	return o, nil
 }
 
+// StartAfter makes the first timestamp of a store that nobody has open exceed ts.
+func StartAfter(ctx context.Context, store kv.Store, ts Timestamp) error {
+	_, err := kv.UpdateNumber(ctx, store, record, func(last Timestamp) (Timestamp, error) { return max(last, ts), nil })
+	return err
+}
+
 // Next reserves n consecutive timestamps, and returns the first.
 func (o *Oracle) Next(ctx context.Context, n int) (Timestamp, error) {
 	now := uint64(At(o.clock()))

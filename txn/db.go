@@ -113,8 +113,12 @@ func Open(store kv.Store, cfg Config) (*DB, error) {
 	} else {
 		err = db.standAlone(ctx)
 	}
+	if err == nil {
+		err = refusePartialImport(ctx, store) // Last: by now, an import that has yet to begin will refuse the store.
+	}
 	if err != nil {
 		stop()
+		db.background.Wait()
 		return nil, err
 	}
 	if !cfg.ManualGC {

@@ -27,24 +27,11 @@ const (
 	gcVersionsPerWrite = 100
 )
 
-// Keeper names the times at which a row must stay readable, through ViewKept, although they are
-// before the horizon. GC asks it about each row that has versions to remove. now reads a recent
-// snapshot; for a row that has not changed since that, the newest version is always kept.
-type Keeper func(ctx context.Context, now Reader, key []byte) ([]oracle.Timestamp, error)
-
 type collector struct {
 	lifeTime atomic.Int64
-	keeper   atomic.Pointer[Keeper]
 	// horizonMu orders the moves of the horizon with the readers that ask for history.
 	horizonMu sync.RWMutex
 	passing   sync.Mutex // Held during a pass.
-}
-
-// SetKeeper installs the Keeper. The store remembers that it has had one: from then on, whoever
-// opens it collects no garbage until they call SetKeeper.
-func (db *DB) SetKeeper(ctx context.Context, keeper Keeper) error {
-	db.gc.keeper.Store(&keeper)
-	return kv.StoreNumber(ctx, db.store, keeperRecord, kv.Buffered, uint64(1))
 }
 
 func (db *DB) collectForever(ctx context.Context) {
@@ -83,7 +70,7 @@ func (db *DB) collectIfDue(ctx context.Context, dirty oracle.Timestamp) error {
 }
 
 // CollectGarbage makes one pass over the store. It removes the versions and the dropped ranges that
-// no snapshot can see, and that are older than the life time, except those that the Keeper names.
+// no snapshot can see, and that are older than the life time.
 func (db *DB) CollectGarbage(ctx context.Context) error { return db.collect(ctx, 0) }
 
 // collect makes a pass if the horizon can move past a time.
@@ -94,10 +81,7 @@ func (db *DB) collect(ctx context.Context, past oracle.Timestamp) error {
 	if err != nil || horizon <= past {
 		return definite(err)
 	}
-	p := &gcPass{db: db, horizon: horizon, keeper: db.gc.keeper.Load()}
-	if needsKeeper, err := db.store.Record(ctx, keeperRecord); err != nil || needsKeeper != nil && p.keeper == nil {
-		return err
-	}
+	p := &gcPass{db: db, horizon: horizon}
 	// Locks go first: a secondary needs its primary's write, which the later steps may remove.
 	if err := inSlices(ctx, p.clearLocks); err != nil {
 		return err
@@ -116,7 +100,6 @@ func (db *DB) collect(ctx context.Context, past oracle.Timestamp) error {
 type gcPass struct {
 	db      *DB
 	horizon oracle.Timestamp
-	keeper  *Keeper
 }
 
 // inSlices covers the store with a function that starts at a key, and returns where to resume or nil.
@@ -174,7 +157,7 @@ func (p *gcPass) removeDropped(ctx context.Context) error {
 			continue
 		}
 		if err == nil && sequences == nil {
-			sequences, err = p.db.SequenceKeys(ctx)
+			sequences, err = p.db.sequenceKeys(ctx)
 		}
 		if err == nil {
 			err = p.removeRange(ctx, row.Key, sequences)
@@ -211,21 +194,16 @@ type garbage struct {
 	commits []oracle.Timestamp
 }
 
-// oldRow is a row's versions at or before the horizon.
-type oldRow struct {
-	garbage
-	deleted bool // The newest of them is a deletion.
-}
-
-// removeVersions removes the versions that are hidden at the horizon.
+// removeVersions removes the versions that are hidden at the horizon, and deletions with nothing left to hide.
 func (p *gcPass) removeVersions(ctx context.Context, from []byte) (resume []byte, err error) {
-	var rows []oldRow
-	var current oldRow
+	var rows []garbage
+	var current garbage
+	hiding := false // The current row has a version at or before the horizon.
 	endRow := func() {
-		if len(current.commits) > 1 || current.deleted {
-			rows = append(rows, oldRow{garbage{bytes.Clone(current.key), slices.Clone(current.commits)}, current.deleted})
+		if len(current.commits) > 0 {
+			rows = append(rows, garbage{bytes.Clone(current.key), current.commits})
 		}
-		current.commits, current.deleted = current.commits[:0], false
+		current.commits, hiding = nil, false
 	}
 	seen := 0
 	err = p.db.store.History(ctx, from, asBytes(reservedStart), func(key []byte, w kv.Write) bool {
@@ -237,47 +215,17 @@ func (p *gcPass) removeVersions(ctx context.Context, from []byte) (resume []byte
 			current.key = append(current.key[:0], key...)
 		}
 		if seen++; w.Commit <= p.horizon {
-			current.deleted = current.deleted || w.Deleted && len(current.commits) == 0
-			current.commits = append(current.commits, w.Commit)
+			if hiding || w.Deleted {
+				current.commits = append(current.commits, w.Commit)
+			}
+			hiding = true
 		}
 		return true
 	})
 	if endRow(); err != nil {
 		return nil, err
 	}
-	doomed, err := p.spareKept(ctx, rows)
-	if err != nil {
-		return nil, err
-	}
-	return resume, p.deleteVersions(ctx, doomed)
-}
-
-// spareKept returns the versions that neither the horizon nor the Keeper needs.
-func (p *gcPass) spareKept(ctx context.Context, rows []oldRow) (doomed []garbage, err error) {
-	t := p.db.Begin(Options{ReadOnly: true, Background: true, Isolation: ReadCommitted})
-	defer t.Rollback()
-	for _, row := range rows {
-		var times []oracle.Timestamp
-		if p.keeper != nil {
-			if times, err = (*p.keeper)(ctx, t.View().Untracked(), row.key); err != nil {
-				return nil, err
-			}
-		}
-		var hidden []oracle.Timestamp
-		for i, commit := range row.commits[1:] {
-			replaced := row.commits[i]
-			if !slices.ContainsFunc(times, func(ts oracle.Timestamp) bool { return commit <= ts && ts < replaced }) {
-				hidden = append(hidden, commit)
-			}
-		}
-		if row.deleted && len(hidden) == len(row.commits)-1 {
-			hidden = row.commits // The deletion has nothing left to hide.
-		}
-		if len(hidden) > 0 {
-			doomed = append(doomed, garbage{row.key, hidden})
-		}
-	}
-	return doomed, nil
+	return resume, p.deleteVersions(ctx, rows)
 }
 
 // deleteVersions removes each row's oldest first, so that an interruption uncovers nothing.

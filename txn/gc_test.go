@@ -1,7 +1,6 @@
 package txn_test
 
 import (
-	"context"
 	"fmt"
 	"strings"
 	"testing"
@@ -87,43 +86,11 @@ func TestGCRemovesDroppedRanges(t *testing.T) {
 	f.collect()
 	require.Equal(t, "s=1 u=1", f.committed())
 	require.Equal(t, "su", f.versions())
-	sequences, err := f.db.SequenceKeys(ctx)
-	require.NoError(t, err)
-	require.Equal(t, [][]byte{[]byte("u")}, sequences)
-}
-
-func TestKeeper(t *testing.T) {
-	var clock clock
-	store := memoryStore(t)
-	t.Cleanup(func() { require.NoError(t, store.Close()) })
-	open := func() fixture {
-		return fixture{T: t, db: openOn(t, sharedStore{store}, txn.Config{Clock: clock.now, ManualGC: true})}
+	for key, want := range map[string]uint64{"t": 1, "u": 10} {
+		next, err := f.db.Sequence([]byte(key)).Peek(ctx)
+		require.NoError(t, err)
+		require.Equal(t, want, next)
 	}
-	f := open()
-	f.commit("a=0", "b=0")
-	f.commit("a=1", "b=1")
-	acked := f.now()
-	f.commit("a=2", "b=2")
-	f.commit("-a", "-b", "mark/a=")
-	keeper := func(ctx context.Context, now txn.Reader, key []byte) (times []oracle.Timestamp, err error) {
-		_, marked, err := now.Get(ctx, fmt.Append(nil, "mark/", string(key)))
-		if marked {
-			times = append(times, acked)
-		}
-		return times, err
-	}
-	require.NoError(t, f.db.SetKeeper(ctx, keeper))
-	require.NoError(t, f.db.Close())
-
-	clock.advance(time.Hour)
-	f = open()
-	f.collect()
-	require.Equal(t, "aaaabbbbm", f.versions(), "GC ran before the keeper was set")
-	require.NoError(t, f.db.SetKeeper(ctx, keeper))
-	f.collect()
-	require.Equal(t, "aam", f.versions())
-	require.Equal(t, "1", f.get(f.begin().ViewKept(acked), "a"))
-	require.Equal(t, "mark/a=", f.committed())
 }
 
 func TestVersionsLevelOffUnderSteadyUpdates(t *testing.T) {

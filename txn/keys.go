@@ -15,7 +15,7 @@ import (
 //
 //	horizon          the time before which GC may have removed history
 //	collected        the horizon of the last whole pass of GC
-//	keeper           present if GC must not run without a Keeper
+//	import           present while the store is being filled from a copy
 //	sequence/<key>   a value above all that the sequence has issued
 const (
 	reservedStart = "\xff\xff"
@@ -26,7 +26,7 @@ const (
 
 	horizonRecord   = "horizon"
 	collectedRecord = "collected"
-	keeperRecord    = "keeper"
+	importRecord    = "import"
 	sequencePrefix  = "sequence/"
 )
 

@@ -39,10 +39,6 @@ func (t *Txn) ViewAt(ctx context.Context, ts oracle.Timestamp) (Reader, error) {
 	return Reader{t: t, at: ts}, nil
 }
 
-// ViewKept is ViewAt for the versions that the Keeper protects, which may be from before the horizon.
-// What it returns for any other row from before the horizon is undefined.
-func (t *Txn) ViewKept(ts oracle.Timestamp) Reader { return Reader{t: t, at: max(ts, 1)} }
-
 // Untracked returns a reader whose reads never make the transaction conflict.
 func (r Reader) Untracked() Reader {
 	r.tracked = false

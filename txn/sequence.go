@@ -35,8 +35,8 @@ func (db *DB) Sequence(key []byte) *Sequence {
 	return s.(*Sequence)
 }
 
-// SequenceKeys lists the sequences that have been used.
-func (db *DB) SequenceKeys(ctx context.Context) ([][]byte, error) {
+// sequenceKeys lists the sequences that have been used.
+func (db *DB) sequenceKeys(ctx context.Context) ([][]byte, error) {
 	records, err := db.store.Records(ctx, sequencePrefix)
 	keys := make([][]byte, 0, len(records))
 	for name := range records {
@@ -72,11 +72,16 @@ func (s *Sequence) Observe(ctx context.Context, used uint64) error {
 
 // Peek returns the value that Next would, or math.MaxUint64 if there is none.
 func (s *Sequence) Peek(ctx context.Context) (next uint64, err error) {
+	last, err := s.issued(ctx)
+	return min(last, math.MaxUint64-1) + 1, err
+}
+
+func (s *Sequence) issued(ctx context.Context) (issued uint64, err error) {
 	err = s.change(ctx, kv.Buffered, func(last uint64) (uint64, error) {
-		next = min(last, math.MaxUint64-1) + 1
+		issued = last
 		return last, nil
 	})
-	return next, err
+	return issued, err
 }
 
 // Reset sets the next value, even to one already issued.
@@ -93,7 +98,7 @@ func (s *Sequence) Drop(ctx context.Context) error {
 	defer s.mu.Unlock()
 	s.loaded, s.last = false, 0
 	s.db.sequences.CompareAndDelete(strings.TrimPrefix(s.record, sequencePrefix), s)
-	return s.db.store.UpdateRecord(ctx, s.record, kv.Buffered, func([]byte) ([]byte, error) { return nil, nil })
+	return kv.DeleteRecord(ctx, s.db.store, s.record, kv.Buffered)
 }
 
 // change raises the last value issued. The record is written only when its reserve runs out.

@@ -157,6 +157,9 @@ func (s *Store) Close() error {
 	var err error
 	if !s.failure.CompareAndSwap(nil, &kv.ErrClosed) {
 		err = *s.failure.Load()
+	} else if s.lock != nil && s.opts.FS == vfs.Default {
+		// A damaged end of the log can pass for a crash, while damage to a table is always found.
+		err = s.db.Flush()
 	}
 	if s.wedged.Load() {
 		return err

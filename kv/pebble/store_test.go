@@ -2,6 +2,7 @@ package pebble
 
 import (
 	"context"
+	"errors"
 	"io/fs"
 	"math/rand/v2"
 	"os"
@@ -178,4 +179,29 @@ func TestUpdateIsHiddenUntilSynced(t *testing.T) {
 	}
 	require.True(t, synced.Load())
 	require.NoError(t, <-done)
+}
+
+func TestFlippedByteIsFound(t *testing.T) {
+	opts := Options{Dir: t.TempDir()}
+	s := open(t, opts)
+	require.NoError(t, putSynced(s, "a"))
+	require.NoError(t, s.Close())
+	s = open(t, opts)
+	damaged, err := s.VerifyChecksums(ctx)
+	require.NoError(t, err)
+	require.Empty(t, damaged)
+	require.NoError(t, s.Close())
+
+	tables, err := filepath.Glob(filepath.Join(opts.Dir, "*.sst"))
+	require.NoError(t, err)
+	content, err := os.ReadFile(tables[0])
+	require.NoError(t, err)
+	content[5] ^= 1
+	require.NoError(t, os.WriteFile(tables[0], content, 0o600))
+	s = open(t, opts)
+	damaged, err = s.VerifyChecksums(ctx)
+	require.NoError(t, err)
+	require.ErrorContains(t, errors.Join(damaged...), tables[0])
+	_, err = s.Get(ctx, []byte("a"), newest)
+	require.Error(t, err)
 }

@@ -28,3 +28,8 @@ func UpdateNumber[N ~uint64](ctx context.Context, s Store, name string, change f
 	})
 	return n, err
 }
+
+// DeleteRecord removes a record.
+func DeleteRecord(ctx context.Context, s Store, name string, d Durability) error {
+	return s.UpdateRecord(ctx, name, d, func([]byte) ([]byte, error) { return nil, nil })
+}
