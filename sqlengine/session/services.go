@@ -74,7 +74,16 @@ type Authority interface {
 	// Require returns MySQL's denial unless the privilege is held on the object.
 	// Trailing names are empty for a table, a database or the server.
 	Require(privilege sql.PrivilegeType, db, table, column string) error
+	// RequireRoutine is Require for a procedure or function.
+	RequireRoutine(privilege sql.PrivilegeType, kind catalog.RoutineKind, db, name string) error
+	// RequireDynamic requires SUPER or a dynamic privilege, such as SYSTEM_VARIABLES_ADMIN.
+	RequireDynamic(name string) error
+	// Sees reports whether any privilege is held on or within a database, table or column.
+	Sees(db, table, column string) bool
 }
+
+// AnyColumn, as the column of Require, is satisfied by the privilege on any one column.
+const AnyColumn = "\x00"
 
 // Process is a session as the process list shows it.
 type Process struct {

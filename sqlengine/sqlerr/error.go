@@ -19,6 +19,8 @@ type Error struct {
 	Number  uint16
 	State   string
 	Message string
+	// Details holds the further items that SIGNAL has set, such as TABLE_NAME.
+	Details map[string]string
 	// Fatal means that the connection must close instead of reporting it.
 	Fatal bool
 }

@@ -27,6 +27,9 @@ func (r *Reader) Check(err error) {
 // Fail records a syntax error at the next token.
 func (r *Reader) Fail() { r.Check(r.SyntaxError()) }
 
+// Err returns the first error.
+func (r *Reader) Err() error { return r.err }
+
 // Finish requires the end of the text, and returns the first error.
 func (r *Reader) Finish() error {
 	r.Check(r.ExpectEnd())
