@@ -38,7 +38,7 @@ type batch struct {
 	size int
 	full bool
 	done int
-	// cause and observer are those of the latest run.
+	// cause and observer are those of the latest run, whose row is rows[done] until it ends.
 	cause    cause
 	observer ID
 	cell     []byte
@@ -153,9 +153,10 @@ func (b *batch) handle(ctx context.Context, t *txn.Txn, r *row, observers []Obse
 	if r.failure != nil {
 		all = slices.Concat(r.failure.marks, all)
 	} else if len(all) > 1 && all[0].depth > 0 && all[1].depth == 0 && all[1].first == 0 {
-		// A chain does not take in a later writer's change. If it did, a row that its own observer
-		// and a client keep writing would pass its origin on for ever, and Wait would never return.
-		r.marks, r.value, all, c.more = all[:1], all[1].old, all[:1], true
+		// A chain does not take in a later writer's change, and leaves the row's future to that writer.
+		// Else a row that its own observer and a client keep writing would pass an old origin on for
+		// ever, and Wait would never return.
+		r.marks, r.value, r.overtaken, all, c.more = all[:1], all[1].old, all[1].origin, all[:1], true
 	}
 	failed := b.refused
 	if failed == nil || !bytes.Equal(failed.key, r.key) {

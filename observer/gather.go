@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/percodb/percodb/oracle"
 	"github.com/percodb/percodb/txn"
 )
 
@@ -54,6 +55,8 @@ type row struct {
 	// crowded means that the row has more marks than a batch holds.
 	crowded bool
 	value   []byte
+	// overtaken, unless zero, is the origin of a later change, which this batch leaves pending.
+	overtaken oracle.Timestamp
 }
 
 // lock takes the lane's ack cell, which is what makes a run happen once. It reports whether the lane

@@ -1,6 +1,7 @@
 package observer
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"time"
@@ -32,7 +33,7 @@ func (p *Pool) put(ctx context.Context, t *txn.Txn, source SourceID, key []byte,
 	if m.origin == 0 {
 		m.cause, m.written = cause{origin: m.at}, time.Now()
 		if b := p.batchOf(t); b != nil {
-			m.cause = b.cause
+			m.cause = b.causeOf(source, key)
 		}
 	}
 	l := laneOf(source, key)
@@ -63,6 +64,14 @@ func (p *Pool) batchOf(t *txn.Txn) *batch {
 		}
 	}
 	return nil
+}
+
+// causeOf returns the cause of a mark that the run in progress writes.
+func (b *batch) causeOf(source SourceID, key []byte) cause {
+	if r := &b.rows[b.done]; r.overtaken != 0 && source == b.source.id && bytes.Equal(key, r.key) {
+		return cause{r.overtaken, b.cause.depth}
+	}
+	return b.cause
 }
 
 // Runs reports whether t is the transaction of a batch.
