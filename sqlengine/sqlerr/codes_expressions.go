@@ -2,6 +2,7 @@ package sqlerr
 
 // Expressions and functions.
 var (
+	CorruptZlibData       = Code{1259, "HY000", "ZLIB: Input data corrupted"}
 	CollationMix          = Code{1267, "HY000", "Illegal mix of collations (%s,%s) and (%s,%s) for operation '%s'"}
 	ResultTooLarge        = Code{1301, "HY000", "Result of %s() was larger than max_allowed_packet (%d) - truncated"}
 	WrongValueForFunction = Code{1411, "HY000", "Incorrect %s value: '%s' for function %s"}
@@ -17,6 +18,7 @@ var (
 	RegexpArgument        = Code{3685, "HY000", "Illegal argument to a regular expression."}
 	RegexpSyntax          = Code{3688, "HY000", "Syntax error in regular expression."}
 	RegexpParenthesis     = Code{3691, "HY000", "Mismatched parenthesis in regular expression."}
+	RegexpInterval        = Code{3693, "HY000", "The maximum is less than the minumum in a {min,max} interval."}
 	RegexpBracket         = Code{3696, "HY000", "The regular expression contains an unclosed bracket expression."}
 	RegexpTimeout         = Code{3699, "HY000", "Timeout exceeded in regular expression match."}
 	CannotConvertString   = Code{3854, "HY000", "Cannot convert string '%s' from %s to %s"}

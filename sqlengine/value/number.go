@@ -9,6 +9,8 @@ import (
 	"github.com/cockroachdb/apd/v3"
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/types"
+
+	"github.com/percodb/percodb/sqlengine/value/jsondoc"
 )
 
 // Numeral is the number that a string begins with.
@@ -113,11 +115,7 @@ func Truth(_ *sql.Context, v any) (bool, error) {
 	case types.Timespan:
 		return v != 0, nil
 	case types.JSONDocument:
-		switch v.Val.(type) {
-		case []any, map[string]any:
-			return false, nil
-		}
-		return Truth(nil, v.Val)
+		return jsondoc.Compare(v.Val, int64(0)) != 0, nil
 	}
 	text, err := String(types.LongBlob, v)
 	f, _ := ScanNumeral(text).Float()

@@ -33,9 +33,6 @@ func AppendText(dst []byte, typ sql.Type, v any) ([]byte, error) {
 	case []byte:
 		return append(dst, v...), nil
 	case *apd.Decimal:
-		if t, ok := typ.(sql.DecimalType); ok {
-			v = scalar.Rescale(v, int(t.Scale()), scalar.HalfAway)
-		}
 		return scalar.AppendDecimal(dst, v), nil
 	case float64:
 		return scalar.AppendFloat(dst, v, -1), nil

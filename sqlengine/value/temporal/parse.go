@@ -170,7 +170,7 @@ func ParseTime(text string) (Reading, bool) {
 	if len(text) >= len("YYMMDDhhmmss") {
 		r, ok := ParseDatetime(text)
 		if whole, _, _ := strings.Cut(text, "."); ok && r.HasClock &&
-			(strings.ContainsAny(whole, " T") || scanner(whole).span(isDigit) >= len("YYMMDDhhmmss")) {
+			(strings.Contains(whole, " ") || scanner(whole).span(isDigit) >= len("YYMMDDhhmmss")) {
 			return r, true
 		}
 	}

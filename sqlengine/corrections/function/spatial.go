@@ -1,0 +1,136 @@
+package function
+
+import (
+	"encoding/json"
+	"strings"
+
+	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/types"
+
+	"github.com/percodb/percodb/sqlengine/corrections/eval"
+	"github.com/percodb/percodb/sqlengine/sqlerr"
+	"github.com/percodb/percodb/sqlengine/value"
+	"github.com/percodb/percodb/sqlengine/value/jsondoc"
+)
+
+var geometry = always(types.GeometryType{})
+
+var spatial = family{
+	"point": shape("ff", geometry),
+	"linestring, polygon, multipoint, multilinestring, multipolygon": shape("g*g", geometry),
+	"geometrycollection, geomcollection":                             shape("*g", geometry),
+	`st_geomfromtext, st_geometryfromtext, st_pointfromtext, st_linefromtext, st_linestringfromtext, st_polyfromtext,
+	st_polygonfromtext, st_mpointfromtext, st_multipointfromtext, st_mlinefromtext, st_multilinestringfromtext, st_mpolyfromtext,
+	st_multipolygonfromtext, st_geomcollfromtext, st_geomcollfromtxt, st_geometrycollectionfromtext`: shape("W|is", geometry),
+	`st_geomfromwkb, st_geometryfromwkb, st_pointfromwkb, st_linefromwkb, st_linestringfromwkb, st_polyfromwkb,
+	st_polygonfromwkb, st_mpointfromwkb, st_multipointfromwkb, st_mlinefromwkb, st_multilinestringfromwkb, st_mpolyfromwkb,
+	st_multipolygonfromwkb, st_geomcollfromwkb, st_geometrycollectionfromwkb`: shape("w|is", geometry),
+	"st_geomfromgeojson":                    shape("j|ii", geometry),
+	"st_astext, st_aswkt":                   shape("g", plain(unbounded)),
+	"st_asbinary, st_aswkb":                 shape("g", bytesOf(unbounded)),
+	"st_asgeojson":                          shape("g|ii", document),
+	"st_geometrytype":                       shape("g", plain(upTo(20))),
+	"st_srid":                               shape("g|i", getOrSet(unsigned)),
+	"st_x, st_y, st_latitude, st_longitude": shape("g|f", getOrSet(double)),
+	"st_area, st_length":                    shape("G", double),
+	"st_distance":                           shape("GG", double),
+	"st_contains, st_within, st_intersects, st_disjoint":                                    shape("GG", integer).predicate(),
+	"st_isclosed, st_isempty":                                                               shape("g", integer).predicate(),
+	"st_dimension, st_numgeometries, st_numinteriorring, st_numinteriorrings, st_numpoints": shape("g", integer),
+	"st_geometryn, st_interiorringn, st_pointn":                                             shape("gi", geometry),
+	"st_centroid, st_envelope":                                                              shape("G", geometry),
+	"st_exteriorring, st_startpoint, st_endpoint, st_swapxy":                                shape("g", geometry),
+}
+
+// getOrSet is the result of a function that reads a property, or given a value
+// for it returns a new geometry.
+func getOrSet(property result) result {
+	return func(c *call) sql.Type {
+		if c.has(1) {
+			return geometry(c)
+		}
+		return property(c)
+	}
+}
+
+func geometries(ctx *sql.Context, e sql.Expression, function string) eval.Reader[any] {
+	if eval.ClassOf(ctx, e) == value.Geometry {
+		return eval.Values(e)
+	}
+	return eval.Map(eval.Strings(ctx, e), func(_ *sql.Context, data string) (any, bool, error) {
+		if g, ok := value.ParseGeometry(eval.Bytes(data)); ok {
+			return g, true, nil
+		}
+		return nil, false, sqlerr.InvalidGeometry.New(function)
+	})
+}
+
+func wellKnownBinaries(ctx *sql.Context, e sql.Expression, function string) eval.Reader[string] {
+	return eval.Map(eval.Strings(ctx, e), func(_ *sql.Context, data string) (string, bool, error) {
+		if value.IsWellKnownBinary(eval.Bytes(data)) {
+			return data, true, nil
+		}
+		return "", false, sqlerr.InvalidGeometry.New(function)
+	})
+}
+
+// shape borrows a spatial function. The library covers only some kinds of
+// geometry, so what it cannot do is refused.
+func shape(letters string, typeOf result) definition {
+	return borrowMended(letters, typeOf, func(c *call, v any, err error) any {
+		switch {
+		case sql.ErrInvalidGISData.Is(err):
+			return c.fail(sqlerr.InvalidGeometry.New(c.name))
+		case err != nil:
+			return c.fail(sqlerr.Unsupported(strings.ToUpper(c.name) + "() of these arguments"))
+		}
+		switch v := v.(type) {
+		case string:
+			return strings.NewReplacer("e+0", "e", "e+", "e", "e-0", "e-").Replace(v)
+		case sql.JSONWrapper:
+			text, err := types.MarshallJson(c.ctx, v)
+			if err != nil {
+				return c.fail(err)
+			}
+			var node any // Every number becomes a double, as in MySQL's GeoJSON.
+			if err := json.Unmarshal(text, &node); err != nil {
+				return c.fail(err)
+			}
+			return c.checked(node)
+		case types.GeometryValue:
+			stored := v.Serialize()
+			if !value.IsWellKnownBinary(stored[types.SRIDSize:]) {
+				return c.fail(sqlerr.InvalidGeometry.New(c.name))
+			}
+			if !c.room(len(stored)) {
+				return nil
+			}
+		}
+		return v
+	})
+}
+
+// planar refuses what the library would measure wrongly: coordinates on the
+// globe, and nothing at all.
+func planar(read eval.Reader[any], function string) eval.Reader[any] {
+	return eval.Map(read, func(_ *sql.Context, v any) (any, bool, error) {
+		collection, isCollection := v.(types.GeomColl)
+		if v.(types.GeometryValue).GetSRID() != types.CartesianSRID || isCollection && len(collection.Geoms) == 0 {
+			return nil, false, sqlerr.Unsupported(strings.ToUpper(function) + "() of an empty geometry, or of one with an SRID")
+		}
+		return v, true, nil
+	})
+}
+
+// wellKnownTexts bounds the depth to which the library's parser recurses.
+func wellKnownTexts(ctx *sql.Context, e sql.Expression, function string) eval.Reader[string] {
+	return eval.Map(eval.Strings(ctx, e), func(_ *sql.Context, text string) (string, bool, error) {
+		depth := 0
+		for _, b := range []byte(text) {
+			if depth += int(eval.Bit(b == '(') - eval.Bit(b == ')')); depth > jsondoc.MaxDepth {
+				return "", false, sqlerr.InvalidGeometry.New(function)
+			}
+		}
+		return text, true, nil
+	})
+}

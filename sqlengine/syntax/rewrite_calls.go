@@ -1,0 +1,69 @@
+package syntax
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/percodb/percodb/sqlengine/sqlerr"
+)
+
+// LiteralSuffix ends the name of the call that stands for DATE, TIME or
+// TIMESTAMP before a string, as in `date literal`('2024-01-31').
+const LiteralSuffix = " literal"
+
+// ReturningFunction is JSON_VALUE with RETURNING. Its third argument is NULL,
+// cast to the type.
+const ReturningFunction = "json_value returning"
+
+// compoundUnits are reserved, and vitess takes only a name for an interval's unit.
+var compoundUnits = wordSet(`year_month day_hour day_minute day_second day_microsecond hour_minute hour_second
+	hour_microsecond minute_second minute_microsecond second_microsecond`)
+
+// rewriteCalls respells the functions whose arguments have a grammar of their own.
+func rewriteCalls(tokens []Token, _ Mode) ([]Token, error) {
+	if !slices.ContainsFunc(tokens, func(t Token) bool {
+		return t.Kind == Word && t.IsAny("DATE", "TIME", "TIMESTAMP", "INTERVAL", "TRIM", "SUBSTRING", "SUBSTR", "MID", "JSON_VALUE", "CAST")
+	}) {
+		return tokens, nil
+	}
+	out := make([]Token, 0, len(tokens))
+	var names []int // For each open parenthesis, where in out the token before it is.
+	for i := 0; i < len(tokens); i++ {
+		t, at := tokens[i], -1
+		if len(names) > 0 {
+			at = names[len(names)-1]
+		}
+		switch name, next := tokenAt(out, at), tokenAt(tokens, i+1); {
+		case t.Is("("):
+			names = append(names, len(out)-1)
+		case t.Is(")") && len(names) > 0:
+			if names = names[:len(names)-1]; name.Text == Quote(ReturningFunction) {
+				out = append(out, made(")")...)
+			}
+		case t.IsAny("DATE", "TIME", "TIMESTAMP") && (next.Kind == String || next.Kind == Param) && !tokenAt(tokens, i-1).Is("OF"):
+			out = append(out, standIn(Quote(strings.ToLower(t.Text)+LiteralSuffix)+"("+next.Text+")", t, next)...)
+			i++
+			continue
+		case compoundUnits.holds(t) && !tokenAt(tokens, i-1).IsAny("(", "."):
+			t = standIn(Quote(t.Text), t)[0]
+		case t.Is(",") && name.Is("INTERVAL"):
+			out[at] = standIn("`interval`", name)[0]
+		case t.IsAny("FROM", "FOR") && name.IsAny("SUBSTRING", "SUBSTR", "MID"):
+			t = standIn(",", t)[0]
+		case t.Is("FROM") && name.Is("TRIM") && tokens[i-1].IsAny("LEADING", "TRAILING", "BOTH"):
+			out = append(out, made("' '")...)
+		case t.Is("INT") && tokenAt(tokens, i-1).IsAny("SIGNED", "UNSIGNED") && name.IsAny("CAST", "CONVERT"):
+			continue
+		case t.Is("RETURNING") && name.Is("JSON_VALUE"):
+			out[at] = standIn(Quote(ReturningFunction), name)[0]
+			out = append(out, made(", CAST(NULL AS")...)
+			continue
+		case t.Is("ON") && next.IsAny("EMPTY", "ERROR") && (name.Is("JSON_VALUE") || name.Text == Quote(ReturningFunction)):
+			return nil, sqlerr.Unsupported("JSON_VALUE with ON EMPTY or ON ERROR")
+		case name.Is("CAST") && (matches(tokens, i, "AT", "TIME", "ZONE") || matches(tokens, i, "ARRAY", ")")):
+			return nil, sqlerr.Unsupported("CAST with AT TIME ZONE or ARRAY")
+		}
+		out = append(out, t)
+	}
+	return out, nil
+}
