@@ -74,6 +74,9 @@ type Session struct {
 	temporaryVersion uint64
 	planOnce         bool
 	cleanups         []func()
+	lastRunID        uint64
+	// outerRuns holds the ids of the runs around the current one.
+	outerRuns []uint64
 }
 
 // runIDs gives each session a range of 2^runBits run ids.
@@ -86,6 +89,7 @@ func New(services *Services, client Client) *Session {
 	s := &Session{Services: services, Client: client, Catalog: services.Catalogs.Newest(), RowCount: -1}
 	s.Owner = services.DB.NewOwner(uint64(client.ID))
 	s.RunID = runIDs.Add(1) << runBits
+	s.lastRunID = s.RunID
 	s.ctx = sql.NewContext(context.Background(), sql.WithSession(&bridge{s: s}))
 	s.defaults, s.Settings = services.Globals.forSession()
 	return s
@@ -107,16 +111,22 @@ func (s *Session) AfterStatement(f func()) { s.cleanups = append(s.cleanups, f) 
 
 // BeginRun starts a run of a plan, and returns what EndRun needs.
 func (s *Session) BeginRun() (pending int) {
-	s.RunID++
+	s.lastRunID++
+	s.outerRuns, s.RunID = append(s.outerRuns, s.RunID), s.lastRunID
 	return len(s.cleanups)
 }
 
-// EndRun calls what the run gave to AfterStatement.
+// EndRun calls what the run gave to AfterStatement, and returns to the run around it.
 func (s *Session) EndRun(pending int) {
 	for last := len(s.cleanups) - 1; last >= pending; last-- {
 		f := s.cleanups[last]
 		s.cleanups[last], s.cleanups = nil, s.cleanups[:last]
 		f()
+	}
+	last := len(s.outerRuns) - 1
+	if s.RunID, s.outerRuns = s.outerRuns[last], s.outerRuns[:last]; last == 0 {
+		s.lastRunID++
+		s.RunID = s.lastRunID
 	}
 }
 

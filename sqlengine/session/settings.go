@@ -1,15 +1,12 @@
 package session
 
 import (
-	"regexp"
-	"strconv"
-	"strings"
 	"time"
-	_ "time/tzdata" // The static binary carries the named time zones.
 
 	"github.com/dolthub/go-mysql-server/sql"
 
 	"github.com/percodb/percodb/sqlengine/sqlerr"
+	"github.com/percodb/percodb/sqlengine/value/temporal"
 	"github.com/percodb/percodb/txn"
 )
 
@@ -121,25 +118,9 @@ var IsolationLevels = map[string]txn.Isolation{
 	"SERIALIZABLE":     txn.Serializable,
 }
 
-var zoneOffset = regexp.MustCompile(`^([+-])(\d{1,2}):([0-5]?\d)$`)
-
 // ParseZone reads a value of time_zone: SYSTEM, an offset, or a name.
 func ParseZone(name string) (*time.Location, error) {
-	if strings.EqualFold(name, "SYSTEM") {
-		return time.Local, nil
-	}
-	if match := zoneOffset.FindStringSubmatch(name); match != nil {
-		hours, _ := strconv.Atoi(match[2])
-		minutes, _ := strconv.Atoi(match[3])
-		if minutes += hours * 60; match[1] == "-" {
-			minutes = -minutes
-		}
-		if minutes == 0 {
-			return time.UTC, nil
-		} else if minutes > -14*60 && minutes <= 14*60 {
-			return time.FixedZone("", minutes*60), nil
-		}
-	} else if zone, err := time.LoadLocation(name); err == nil && name != "" && name != "Local" {
+	if zone, ok := temporal.ParseZone(name); ok {
 		return zone, nil
 	}
 	return nil, sqlerr.UnknownTimeZone.New(name)
