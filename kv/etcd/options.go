@@ -28,6 +28,7 @@ type Options struct {
 	TLS                *tls.Config
 	Username, Password string
 	LeaseTTL           time.Duration // How long the node may be silent before it is expelled. Whole seconds.
+	MustExist          bool          // Refuse to found a database.
 
 	CacheSize int64         // For the local copy.
 	Log       pebble.Logger // Nil sends errors to log/slog.

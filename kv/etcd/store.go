@@ -16,6 +16,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"strings"
 	"sync"
 	"time"
@@ -104,15 +105,21 @@ func (s *Store) join(opts Options) error {
 	s.background.Go(func() { s.every(ttl/5, s.renewLease) })
 
 	format, register := s.keys.key(formatSpace), clientv3.OpPut(s.keys.node(s.Node()), "", clientv3.WithLease(s.lease))
+	founding := []clientv3.Op{clientv3.OpPut(format, formatVersion), register}
+	if opts.MustExist {
+		founding = nil
+	}
 	joined, err := s.client.Txn(ctx).If(clientv3.Compare(clientv3.CreateRevision(format), "=", 0)).
-		Then(clientv3.OpPut(format, formatVersion), register).Else(clientv3.OpGet(format), register).Commit()
+		Then(founding...).Else(clientv3.OpGet(format), register).Commit()
 	if err != nil {
 		return s.explain(s.life, err, kv.ErrUnavailable)
 	}
 	if !joined.Succeeded {
-		if found := string(joined.Responses[0].GetResponseRange().Kvs[0].Value); found != formatVersion {
-			return fmt.Errorf("%s %w: it has %q, not %q", s.keys, pebble.ErrFormat, found, formatVersion)
+		if version := string(firstFound(joined).Value); version != formatVersion {
+			return fmt.Errorf("%s %w: it has %q, not %q", s.keys, pebble.ErrFormat, version, formatVersion)
 		}
+	} else if opts.MustExist {
+		return fmt.Errorf("%s holds no database: %w", s.keys, fs.ErrNotExist)
 	}
 	if s.copy, err = newReplica(s, opts); err != nil {
 		return err
