@@ -3,6 +3,10 @@ package sqlerr
 // Queries.
 var (
 	TempFileFailure           = Code{1114, "HY000", "A temporary file of the query could not be written: %v"}
+	CannotWriteFile           = Code{1, "HY000", "Can't create/write to file '%s' (%v)"}
+	FileExists                = Code{1086, "HY000", "File '%s' already exists"}
+	NoPartitions              = Code{1747, "HY000", "PARTITION () clause on non partitioned table"}
+	DefaultOfExpression       = Code{3774, "HY000", "DEFAULT function cannot be used with default value expressions"}
 	WrongFieldWithGroup       = Code{1055, "42000", "Expression #%d of %s is not in GROUP BY clause and contains nonaggregated column '%s' which is not functionally dependent on columns in GROUP BY clause; this is incompatible with sql_mode=only_full_group_by"}
 	WrongGroupField           = Code{1056, "42000", "Can't group on '%s'"}
 	NoTablesUsed              = Code{1096, "HY000", "No tables used"}
