@@ -341,6 +341,11 @@ func (t *Table) ColumnIndex(name string) int {
 	return -1
 }
 
+// AutoIncrementColumn returns the position of the AUTO_INCREMENT column, or -1.
+func (t *Table) AutoIncrementColumn() int {
+	return slices.IndexFunc(t.Columns, func(c *Column) bool { return c.AutoIncrement })
+}
+
 // Observed reports whether the table has an ASYNC trigger.
 func (t *Table) Observed() bool {
 	for _, trigger := range t.Triggers {

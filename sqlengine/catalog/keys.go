@@ -9,6 +9,7 @@ import (
 //
 //	c v                                     the stamp of the whole catalog
 //	c i                                     the sequence of ids
+//	c t <id>                                the note of a temporary table
 //	c s <shard>                             the stamp of one shard
 //	c d <shard> <kind> <len> <scope> <name> a definition
 //

@@ -6,7 +6,7 @@
 //	unique entry    't' index-id part...          -> entry
 //	other entry     't' index-id part... row-key  -> entry
 //	FULLTEXT entry  't' index-id word row-key     -> entry
-//	AUTO_INCREMENT  'a' table-id                  (a sequence)
+//	AUTO_INCREMENT  'a' counter-id                (a sequence)
 //
 // A part is 0x00 for NULL, or 0x01 and the value's key, with every bit flipped
 // if the part descends. A row-key is a row's key without its prefix. A unique
@@ -45,7 +45,7 @@ func idKey(space byte, id uint64) []byte {
 func Prefix(index *catalog.Index) []byte { return idKey(indexSpace, index.ID) }
 
 // AutoIncrementKey names a table's AUTO_INCREMENT sequence.
-func AutoIncrementKey(def *catalog.Table) []byte { return idKey(autoIncrementSpace, def.ID) }
+func AutoIncrementKey(def *catalog.Table) []byte { return idKey(autoIncrementSpace, def.Counter) }
 
 // PrefixEnd returns the least key after all that begin with prefix, or nil if there is none.
 func PrefixEnd(prefix []byte) []byte {
