@@ -2,6 +2,7 @@ package observer
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -30,6 +31,7 @@ type batch struct {
 	source *source
 	claims []*claim
 	limit  int
+	cancel context.CancelFunc
 	// refused, if set, is why the first row's run could not commit. It fails without another try.
 	refused *runError
 
@@ -64,6 +66,8 @@ func endsBatch(ctx context.Context, err error) bool {
 }
 
 func (b *batch) execute(ctx context.Context) error {
+	ctx, b.cancel = context.WithCancel(ctx)
+	defer b.cancel()
 	err := b.transact(ctx)
 	// These can come at the commit, where only a batch of one shows whose they are.
 	if b.done == 1 && b.observer != 0 && (errors.Is(err, txn.ErrTooLarge) || errors.Is(err, txn.ErrLockTimeout)) {
@@ -163,7 +167,7 @@ func (b *batch) handle(ctx context.Context, t *txn.Txn, r *row, observers []Obse
 		failed = b.run(ctx, t, r, all, observers)
 	}
 	if failed != nil && endsBatch(ctx, failed.error) {
-		return failed.error
+		return cmp.Or(ctx.Err(), failed.error)
 	}
 	if err := b.replaceMarks(t, r, nil); err != nil {
 		return err

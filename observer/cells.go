@@ -165,6 +165,9 @@ type Failure struct {
 	marks []mark
 }
 
+// Old returns the row's value before the change that failed, or nil.
+func (f *Failure) Old() []byte { return f.marks[0].old }
+
 // Failed runs are tried again after pauses that double between these.
 const (
 	firstBackoff = 50 * time.Millisecond

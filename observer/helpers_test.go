@@ -150,9 +150,9 @@ func (f *fixture) wait(timeout time.Duration) bool {
 
 // drain starts workers, waits for them, and pauses.
 func (f *fixture) drain() {
-	require.NoError(f, f.pool.SetWorkers(ctx, 3))
+	f.pool.SetWorkers(3)
 	require.True(f, f.wait(time.Minute), "%v", f.failures())
-	require.NoError(f, f.pool.SetWorkers(ctx, 0))
+	f.pause()
 }
 
 func (f *fixture) failures() (all []*observer.Failure) {
@@ -172,4 +172,9 @@ func (f *fixture) status() observer.Status {
 func (f *fixture) eventually(condition func() bool) {
 	f.Helper()
 	require.Eventually(f, condition, 30*time.Second, time.Millisecond)
+}
+
+func (f *fixture) pause() {
+	f.pool.SetWorkers(0)
+	require.NoError(f, f.pool.Settle(ctx, time.Minute))
 }

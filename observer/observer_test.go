@@ -167,10 +167,27 @@ func TestPausingWaitsForTheRunInFlight(t *testing.T) {
 	<-started
 	brief, cancel := context.WithTimeout(ctx, 10*time.Millisecond)
 	defer cancel()
-	require.ErrorIs(t, f.pool.SetWorkers(brief, 0), context.DeadlineExceeded)
+	f.pool.SetWorkers(0)
+	require.ErrorIs(t, f.pool.Settle(brief, time.Minute), context.DeadlineExceeded)
 	close(proceed)
-	require.NoError(t, f.pool.SetWorkers(ctx, 0))
+	f.pause()
 	require.Equal(t, rows{"ran": 1}, f.rows(9))
+}
+
+func TestPausingCancelsAnEndlessRun(t *testing.T) {
+	f := setUp(t, 1)
+	started := make(chan struct{})
+	f.observe(1, func(ctx context.Context, _ *txn.Txn, _ observer.Change) error {
+		close(started)
+		<-ctx.Done()
+		return errors.New("interrupted")
+	})
+	f.set(1, "a", 1)
+	<-started
+	f.pool.SetWorkers(0)
+	require.NoError(t, f.pool.Settle(ctx, time.Millisecond))
+	require.EqualValues(t, 1, f.status().Pending)
+	require.Empty(t, f.failures())
 }
 
 func TestBacklogIsTakenInBatches(t *testing.T) {
@@ -209,7 +226,7 @@ func TestDroppingTakesTheBacklogAndFailures(t *testing.T) {
 	f.observe(1, func(context.Context, *txn.Txn, observer.Change) error { return errors.New("broken") })
 	f.set(1, "a", 5)
 	f.eventually(func() bool { return len(f.failures()) == 1 })
-	require.NoError(t, f.pool.SetWorkers(ctx, 0))
+	f.pause()
 	f.observers[1] = f.observers[1][:1]
 	f.update(func(t *txn.Txn) error { return f.pool.Retain(ctx, t, 1, []observer.ID{1}) })
 	require.Empty(t, f.failures())
@@ -233,7 +250,7 @@ func TestNodesRunEachChangeOnce(t *testing.T) {
 	a, b := open(t, etcdtest.Join(t, opts), shared, 2), open(t, etcdtest.Join(t, opts), shared, 2)
 	race(a, b, 60)
 
-	require.NoError(t, a.pool.SetWorkers(ctx, 0))
+	a.pause()
 	before := a.rows(9)["sum"]
 	a.set(1, "left to the other node", 7)
 	require.True(t, a.wait(time.Minute))

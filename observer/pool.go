@@ -101,24 +101,34 @@ func (p *Pool) Close() {
 // SetMaxDepth changes Config.MaxDepth.
 func (p *Pool) SetMaxDepth(n int) { p.maxDepth.Store(uint64(n)) }
 
-// SetWorkers changes Config.Workers, and waits until no more batches than that are in flight.
-// The change stands even if ctx ends the wait.
-func (p *Pool) SetWorkers(ctx context.Context, n int) error {
+// SetWorkers changes Config.Workers. Batches in flight go on.
+func (p *Pool) SetWorkers(n int) {
 	p.mu.Lock()
+	defer p.mu.Unlock()
 	p.limit = n
 	p.hire()
-	for p.workers > p.limit {
-		progress := p.nextProgress()
+}
+
+// Settle waits until no more batches are in flight than there may be workers. After a grace, it
+// cancels them all, and their work stays pending.
+func (p *Pool) Settle(ctx context.Context, grace time.Duration) error {
+	for impatient := time.After(grace); ; {
+		p.mu.Lock()
+		settled, progress := p.workers <= p.limit, p.nextProgress()
 		p.mu.Unlock()
+		if settled {
+			return nil
+		}
 		select {
 		case <-progress:
+		case <-impatient:
+			for _, b := range p.batches.Range {
+				b.(*batch).cancel()
+			}
 		case <-ctx.Done():
 			return ctx.Err()
 		}
-		p.mu.Lock()
 	}
-	p.mu.Unlock()
-	return nil
 }
 
 func (p *Pool) source(id SourceID) *source {
@@ -226,7 +236,7 @@ func (p *Pool) take() *batch {
 func (p *Pool) work(b *batch) {
 	for b != nil {
 		err := b.execute(p.ctx)
-		if err != nil && !isRace(err) && !errors.Is(err, txn.ErrTooLarge) {
+		if isFault(err) {
 			p.report(fmt.Errorf("run observers: %w", err))
 		}
 		p.mu.Lock()
@@ -244,6 +254,11 @@ func (p *Pool) work(b *batch) {
 		}
 		p.mu.Unlock()
 	}
+}
+
+// isFault is false of the errors that a smaller batch, or the same one again, gets past.
+func isFault(err error) bool {
+	return err != nil && !isRace(err) && !errors.Is(err, txn.ErrTooLarge) && !errors.Is(err, context.Canceled)
 }
 
 // giveBack frees a batch's lanes, and learns from how it went.
@@ -268,7 +283,7 @@ func (p *Pool) giveBack(b *batch, err error) {
 			l.marked.Store(true)
 		}
 		switch {
-		case err != nil && !isRace(err) && !errors.Is(err, txn.ErrTooLarge):
+		case isFault(err):
 			p.later(s, errorPause, func() { l.taken = false })
 		case c.busy:
 			p.later(s, busyPause, func() { l.taken = false })

@@ -3,6 +3,8 @@ package table
 import (
 	"context"
 
+	"github.com/dolthub/go-mysql-server/sql"
+
 	"github.com/percodb/percodb/observer"
 	"github.com/percodb/percodb/sqlengine/catalog"
 	"github.com/percodb/percodb/txn"
@@ -13,6 +15,21 @@ type notifier struct {
 	pool   *observer.Pool
 	source observer.SourceID
 	newest observer.ID
+}
+
+// NoRow is a byte that follows the prefix in no row's key.
+const NoRow = valuePart + 1
+
+// AppendPrimaryKey appends the key, without its prefix, of a row in a table that is not keyless.
+func (l *Layout) AppendPrimaryKey(dst []byte, row sql.Row) []byte {
+	dst, _ = l.appendParts(dst, l.Table.Primary, row)
+	return dst
+}
+
+// EachRecord visits a table's stored records, by their keys without the prefix.
+func EachRecord(ctx context.Context, view txn.Reader, def *catalog.Table, visit func(key, record []byte) error) error {
+	prefix := Prefix(def.Primary)
+	return each(ctx, view, prefix, func(key, record []byte) error { return visit(key[len(prefix):], record) })
 }
 
 // Observers returns the source that a table is to its ASYNC triggers, and their ids in creation order.
