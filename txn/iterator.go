@@ -108,11 +108,17 @@ func (it *Iterator) Close() {
 func (it *Iterator) trackAll() {
 	if it.r.tracked {
 		it.r.t.reads.add(it.bounds.lo, it.bounds.hi, false)
-		it.r.tracked = false
 	}
 }
 
 func (it *Iterator) readsSnapshot() bool { return it.r.at == 0 }
+
+// trackOpenScans is for when the open scans will go on, and what they pass must be known now.
+func (t *Txn) trackOpenScans() {
+	for _, it := range t.open {
+		it.trackAll()
+	}
+}
 
 // closeIterators closes all but the first keep of the open iterators.
 func (t *Txn) closeIterators(keep int) {

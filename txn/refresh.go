@@ -13,9 +13,7 @@ func (t *Txn) Refresh(ctx context.Context) error {
 	if err := t.activate(); err != nil {
 		return err
 	}
-	for _, it := range t.open {
-		it.trackAll()
-	}
+	t.trackOpenScans()
 	moved, err := t.advance(ctx, 0, nil)
 	if err == nil && !moved {
 		return t.db.conflict()

@@ -119,6 +119,7 @@ func (t *Txn) endStatement() {
 	}
 	t.statement = statement{}
 	t.dropDeferred()
+	t.trackOpenScans()
 	t.reads.endStatement()
 	if !t.used || t.opts.Isolation == ReadCommitted && !t.pinned {
 		t.releaseSnapshot()

@@ -14,6 +14,7 @@ import (
 	"runtime"
 	"sync"
 	"sync/atomic"
+	"syscall"
 
 	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/bloom"
@@ -123,7 +124,7 @@ func (s *Store) pebbleOptions() *pebble.Options {
 		LBaseMaxBytes:               256 << 20,
 		CompactionConcurrencyRange:  func() (int, int) { return 1, max(runtime.GOMAXPROCS(0)/2, 1) },
 		EventListener: &pebble.EventListener{
-			BackgroundError: func(err error) { s.opts.Log.Errorf("storage: %v", err) },
+			BackgroundError: s.backgroundError,
 			// The read that met the damage fails; the rest of the store stays readable.
 			DataCorruption: func(info pebble.DataCorruptionInfo) { s.opts.Log.Errorf("storage: %v", info) },
 		},
@@ -182,6 +183,15 @@ func (s *Store) fail(cause error) error {
 		s.opts.OnFatal(err)
 	}
 	return fmt.Errorf("%w: %w", kv.ErrOutcomeUnknown, err)
+}
+
+// backgroundError stops the store on a full disk, where Pebble would stall every writer and retry for ever.
+func (s *Store) backgroundError(err error) {
+	if errors.Is(err, syscall.ENOSPC) {
+		_ = s.fail(err) // No write is waiting for this answer.
+	} else {
+		s.opts.Log.Errorf("storage: %v", err)
+	}
 }
 
 type pebbleLogger struct{ s *Store }

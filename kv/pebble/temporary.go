@@ -17,6 +17,7 @@ import (
 const (
 	scratchDir       = "scratch"
 	scratchCacheSize = 64 << 20
+	scratchReserve   = 256 << 20
 	temporaryPattern = "percodb-copy-*"
 )
 
@@ -29,7 +30,17 @@ func (s *Store) Scratch() (kv.Scratch, error) {
 	if err != nil {
 		return nil, err
 	}
-	return scratch, nil
+	return scratchStore{scratch}, nil
+}
+
+// scratchStore fails its own transaction before it can fill the disk, which would stop the server.
+type scratchStore struct{ *Store }
+
+func (s scratchStore) Apply(b kv.Batch, d kv.Durability) error {
+	if disk, err := s.opts.FS.GetDiskUsage(s.opts.Dir); err == nil && disk.AvailBytes < scratchReserve {
+		return fmt.Errorf("%w: less than %d MiB of its disk is free", kv.ErrFull, scratchReserve>>20)
+	}
+	return s.Store.Apply(b, d)
 }
 
 // OpenTemporary opens an empty store, in the system's directory for temporary files, that Close
