@@ -1,12 +1,10 @@
 package access
 
 import (
-	"context"
 	"slices"
 
 	"github.com/dolthub/go-mysql-server/sql"
 
-	"github.com/percodb/percodb/oracle"
 	"github.com/percodb/percodb/sqlengine/catalog"
 	"github.com/percodb/percodb/sqlengine/session"
 	"github.com/percodb/percodb/sqlengine/sqlerr"
@@ -27,20 +25,13 @@ type edit struct {
 func (c change) apply(ctx *sql.Context) error {
 	s := session.Of(ctx)
 	e := &edit{Session: s, actor: rightsOf(s), changed: map[catalog.Account]*account{}}
-	accounts := e.actor.directory.owner
 	var err error
-	if e.directory, err = accounts.at(s.Catalog); err != nil {
+	if e.directory, err = e.actor.directory.owner.at(s.Catalog); err != nil {
 		return err
 	}
 	if err := c(e); err != nil || len(e.changed) == 0 {
 		return err
 	}
-	// Sessions in an open transaction follow the newest catalog that anyone has read.
-	s.Txn.AfterCommit(func(oracle.Timestamp) {
-		if _, err := accounts.current(context.WithoutCancel(ctx)); err != nil {
-			s.Services.Log.WithError(err).Error("reading the changed accounts")
-		}
-	})
 	return store(ctx, catalog.NewEditor(s.Services.DB, s.Txn), e.changed)
 }
 

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/dolthub/go-mysql-server/sql"
+	lru "github.com/hashicorp/golang-lru/v2"
 	"github.com/sirupsen/logrus"
 
 	"github.com/percodb/percodb/sqlengine/catalog"
@@ -21,6 +22,8 @@ type Services struct {
 	Started   time.Time
 	Queries   Queries
 	Observers Observers
+	// Programs holds the parsed forms of stored programs, for package program.
+	Programs *lru.Cache[any, any]
 	// SystemTables never changes once the engine is open.
 	SystemTables []*SystemTable
 	// Functions are built-in functions that need the upper layers, by lower-case name.
