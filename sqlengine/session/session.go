@@ -55,6 +55,8 @@ type Session struct {
 	RunID uint64
 	// Strict is set while a write runs that takes warnings about values for errors.
 	Strict bool
+	// ComputedBytes bounds what the running statements' expressions hold at once.
+	ComputedBytes int
 	// Inside counts the statements that are running in the transaction: over one within a function or trigger.
 	Inside int
 	// InUse lists the ids of the tables that the running statements write.

@@ -89,25 +89,6 @@ func NewJSON(read Reader[any]) *Node {
 	return New(types.JSON, Pure(read, func(node any) types.JSONDocument { return types.JSONDocument{Val: node} }))
 }
 
-// CheckDocument refuses a document that the named function has made too deep
-// or too large. Ok is false, with a warning, for the second.
-func CheckDocument(ctx *sql.Context, function string, node any) (ok bool, err error) {
-	depth, length := jsondoc.Measure(node, MaxLength(ctx))
-	if depth > jsondoc.MaxDepth {
-		return false, sqlerr.JSONTooDeep.New()
-	}
-	return CheckLength(ctx, function, length)
-}
-
-// CheckLength reports whether the named function may make a value of so many
-// bytes, and warns if not.
-func CheckLength(ctx *sql.Context, function string, length int) (ok bool, err error) {
-	if limit := MaxLength(ctx); length > limit {
-		return false, Warn(ctx, sqlerr.ResultTooLarge.New(function, limit))
-	}
-	return true, nil
-}
-
 // JSONKeys reads e as the name of an object's member, which NULL cannot be.
 func JSONKeys(ctx *sql.Context, e sql.Expression) Reader[string] {
 	read, binary := Strings(ctx, e), ClassOf(ctx, e) == value.Binary

@@ -90,6 +90,7 @@ type call struct {
 	derivation eval.Derivation
 	node       *eval.Node
 	args       []argument
+	allowance  eval.Allowance
 	err        error
 }
 
@@ -113,7 +114,7 @@ func prepare(letters string, choose func(c *call) (sql.Type, body)) definition {
 		d.most, d.step = many, len(s.params)-s.loop
 	}
 	d.build = func(ctx *sql.Context, name string, exprs []sql.Expression) (*eval.Node, error) {
-		c := &call{ctx: ctx, name: name, exprs: exprs, args: make([]argument, len(exprs))}
+		c := &call{ctx: ctx, name: name, exprs: exprs, args: make([]argument, len(exprs)), allowance: eval.Allowance{Function: name}}
 		var deciding []sql.Expression
 		for i, e := range exprs {
 			if s.at(i).kind == 't' {
@@ -300,7 +301,7 @@ func (c *call) overflow() any { return c.fail(operator.OutOfRange(c.ctx, c.node)
 
 // room reports whether the call may make a string of so many bytes. If not, it is to end.
 func (c *call) room(length int) (ok bool) {
-	ok, c.err = eval.CheckLength(c.ctx, c.name, length)
+	ok, c.err = c.allowance.Allows(c.ctx, length)
 	return ok
 }
 

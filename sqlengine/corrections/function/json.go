@@ -3,7 +3,6 @@ package function
 import (
 	"cmp"
 	"errors"
-	"maps"
 	"slices"
 	"strings"
 
@@ -25,7 +24,7 @@ var jsonReaders = family{
 	"json_extract": define("jp*p", document, extract),
 	"json_value":   define("jp", jsonText(upTo(512)), scalarAt),
 	"json_type":    define("j", jsonText(upTo(17)), func(c *call) any { return jsondoc.TypeName(c.json(0)) }),
-	"json_pretty":  define("j", jsonText(unbounded), func(c *call) any { return jsondoc.AppendPretty(nil, c.json(0)) }),
+	"json_pretty":  define("j", jsonText(unbounded), pretty),
 	"json_depth": define("j", integer, func(c *call) any {
 		depth, _ := jsondoc.Measure(c.json(0), many)
 		return depth
@@ -50,65 +49,6 @@ var jsonReaders = family{
 		define("s", jsonText(timesFirst(1)), unquote)),
 }
 
-var jsonBuilders = family{
-	"json_array": define("*v", document, func(c *call) any {
-		array := make([]any, len(c.args))
-		for i := range array {
-			array[i] = c.json(i)
-		}
-		return c.checked(array)
-	}),
-	"json_object": define("*kv", document, func(c *call) any {
-		object := make(map[string]any, len(c.args)/2)
-		for i := 0; c.has(i); i += 2 {
-			object[c.text(i)] = c.json(i + 1)
-		}
-		return c.checked(object)
-	}),
-	"json_set":          editor(jsondoc.Path.Set),
-	"json_insert":       editor(jsondoc.Path.Insert),
-	"json_replace":      editor(jsondoc.Path.Replace),
-	"json_array_append": editor(jsondoc.Path.Append),
-	"json_array_insert": define("jqv*qv", document, func(c *call) any {
-		for i := 1; c.has(i); i += 2 {
-			if !c.path(i).EndsInCell() {
-				return c.fail(sqlerr.JSONPathNotCell.New())
-			}
-		}
-		return c.edit(jsondoc.Path.InsertCell)
-	}),
-	"json_remove": define("jq*q", document, func(c *call) any {
-		root := c.json(0)
-		for i := 1; c.has(i); i++ {
-			if c.path(i).IsRoot() {
-				return c.fail(sqlerr.JSONVacuousPath.New())
-			}
-			root = c.path(i).Remove(root)
-		}
-		return types.JSONDocument{Val: root}
-	}),
-	"json_merge_preserve, json_merge": define("jj*j", document, func(c *call) any {
-		root := c.json(0)
-		for i := 1; c.has(i) && c.checked(root) != nil; i++ {
-			if root = mergePreserve(root, c.json(i)); !c.has(i + 1) {
-				return c.checked(root)
-			}
-		}
-		return nil
-	}),
-	"json_merge_patch": define("j?j?*j?", document, func(c *call) any {
-		root, unknown := c.json(0), c.args[0].null
-		for i := 1; c.has(i); i++ {
-			_, merges := c.json(i).(map[string]any)
-			root, unknown = mergePatch(root, c.json(i)), c.args[i].null || unknown && merges
-		}
-		if unknown {
-			return nil
-		}
-		return c.checked(root)
-	}),
-}
-
 func paths(ctx *sql.Context, e sql.Expression, mayBePlural bool) eval.Reader[jsondoc.Path] {
 	return eval.Map(eval.Strings(ctx, e), func(_ *sql.Context, text string) (jsondoc.Path, bool, error) {
 		path, err := jsondoc.ParsePath(text)
@@ -120,29 +60,6 @@ func paths(ctx *sql.Context, e sql.Expression, mayBePlural bool) eval.Reader[jso
 }
 
 func (c *call) json(i int) any { return c.args[i].other }
-
-// checked returns a document that the call has built, if it is within the limits.
-func (c *call) checked(node any) any {
-	if ok, err := eval.CheckDocument(c.ctx, c.name, node); !ok {
-		return c.fail(err)
-	}
-	return types.JSONDocument{Val: node}
-}
-
-func editor(change func(p jsondoc.Path, root, node any) any) definition {
-	return define("jqv*qv", document, func(c *call) any { return c.edit(change) })
-}
-
-func (c *call) edit(change func(p jsondoc.Path, root, node any) any) (edited any) {
-	root := c.json(0)
-	for i := 1; c.has(i); i += 2 {
-		root = change(c.path(i), root, c.json(i+1))
-		if edited = c.checked(root); edited == nil {
-			break
-		}
-	}
-	return edited
-}
 
 // selected returns what optional path i selects in the first argument: an array
 // of the matches, if the path is plural.
@@ -221,6 +138,13 @@ func typedScalarAt(c *call) (sql.Type, body) {
 	}
 }
 
+func pretty(c *call) any {
+	if !c.room(jsondoc.Indentation(c.json(0), 0)) {
+		return nil
+	}
+	return jsondoc.AppendPretty(nil, c.json(0))
+}
+
 func length(c *call) any {
 	node, found := c.selected(1)
 	if !found {
@@ -247,7 +171,7 @@ func keys(c *call) any {
 
 func containsAt(c *call) any {
 	if node, found := c.selected(2); found {
-		return contains(node, c.json(1))
+		return c.contains(node, c.json(1))
 	}
 	return nil
 }
@@ -267,19 +191,22 @@ func keySet(nodes []any) func(node any) bool {
 	return func(node any) bool { return set[string(jsondoc.AppendKey(nil, node))] }
 }
 
-func contains(target, candidate any) bool {
+func (c *call) contains(target, candidate any) bool {
+	if c.err = eval.Interrupted(c.ctx); c.err != nil {
+		return true // Ends every search around this one.
+	}
 	switch target := target.(type) {
 	case map[string]any:
 		members, ok := candidate.(map[string]any)
 		for name, member := range members {
 			node, found := target[name]
-			ok = ok && found && contains(node, member)
+			ok = ok && found && c.contains(node, member)
 		}
 		return ok
 	case []any:
 		has, containers := keySet(target), slices.DeleteFunc(slices.Clone(target), isScalar)
 		return !slices.ContainsFunc(jsondoc.Wrap(candidate), func(wanted any) bool {
-			return !has(wanted) && !slices.ContainsFunc(containers, func(node any) bool { return contains(node, wanted) })
+			return !has(wanted) && !slices.ContainsFunc(containers, func(node any) bool { return c.contains(node, wanted) })
 		})
 	}
 	return jsondoc.Compare(target, candidate) == 0
@@ -330,6 +257,9 @@ func search(c *call) any {
 	if c.has(3) && c.text(3) != "" {
 		escape = c.text(3)
 	}
+	if c.err != nil {
+		return nil
+	}
 	pattern, err := compare.NewPattern(c.text(2), escape, searchCollation(c))
 	if err != nil {
 		return c.fail(err)
@@ -341,23 +271,24 @@ func search(c *call) any {
 			roots = append(roots, c.path(i))
 		}
 	}
+	matches, err := jsondoc.Descend(c.json(0), roots, func() error { return eval.Interrupted(c.ctx) })
 	var found []any
-	seen := map[string]bool{}
-	for _, root := range roots {
-		for _, m := range root.Descend(c.json(0)) {
-			if text, ok := m.Node.(string); ok && !seen[m.Path] {
-				if seen[m.Path], err = pattern.Match(c.ctx, text); err != nil {
-					return c.fail(err)
-				} else if seen[m.Path] {
-					found = append(found, m.Path)
-				}
+	for i, length := 0, 0; i < len(matches) && err == nil && (all || len(found) == 0); i++ {
+		text, ok := matches[i].Node.(string)
+		if ok {
+			ok, err = pattern.Match(c.ctx, text)
+		}
+		if ok {
+			path := matches[i].At.String()
+			if found, length = append(found, path), length+len(path); !c.room(length) {
+				return nil
 			}
 		}
 	}
 	switch {
-	case len(found) == 0:
-		return nil
-	case len(found) == 1 || !all:
+	case err != nil || len(found) == 0:
+		return c.fail(err)
+	case len(found) == 1:
 		return types.JSONDocument{Val: found[0]}
 	}
 	return c.checked(found)
@@ -403,39 +334,4 @@ func unquote(c *call) any {
 		return c.fail(sqlerr.InvalidJSONArgument.New(1, c.name, wrong.Reason, wrong.Position))
 	}
 	return node
-}
-
-func mergePreserve(a, b any) any {
-	left, leftIsObject := a.(map[string]any)
-	right, rightIsObject := b.(map[string]any)
-	if !leftIsObject || !rightIsObject {
-		return append(slices.Clip(jsondoc.Wrap(a)), jsondoc.Wrap(b)...)
-	}
-	merged := maps.Clone(left)
-	for name, node := range right {
-		if old, found := merged[name]; found {
-			node = mergePreserve(old, node)
-		}
-		merged[name] = node
-	}
-	return merged
-}
-
-func mergePatch(target, patch any) any {
-	members, ok := patch.(map[string]any)
-	if !ok {
-		return patch
-	}
-	merged := map[string]any{}
-	if object, ok := target.(map[string]any); ok {
-		maps.Copy(merged, object)
-	}
-	for name, node := range members {
-		if node == nil {
-			delete(merged, name)
-		} else {
-			merged[name] = mergePatch(merged[name], node)
-		}
-	}
-	return merged
 }

@@ -100,8 +100,9 @@ func CastString(collation sql.CollationID, length int) eval.Builder {
 			width *= int(eval.TraitsOf(ctx, args[0]).Collation.CharacterSet().MaxLength())
 		}
 		if length != NoLength {
+			allowance := &eval.Allowance{Function: "cast_as_binary"}
 			width, read = length, eval.Map(read, func(ctx *sql.Context, s string) (string, bool, error) {
-				return resize(ctx, s, length, collation == sql.Collation_binary)
+				return resize(ctx, s, length, collation == sql.Collation_binary, allowance)
 			})
 		}
 		n := eval.NewString(eval.StringType(collation, width), read)
@@ -128,7 +129,7 @@ func recoded(ctx *sql.Context, e sql.Expression, collation sql.CollationID) eval
 	})
 }
 
-func resize(ctx *sql.Context, s string, length int, binary bool) (string, bool, error) {
+func resize(ctx *sql.Context, s string, length int, binary bool, allowance *eval.Allowance) (string, bool, error) {
 	name, kept := "CHAR", value.Prefix(s, length)
 	if binary {
 		name, kept = "BINARY", s[:min(length, len(s))]
@@ -140,7 +141,7 @@ func resize(ctx *sql.Context, s string, length int, binary bool) (string, bool, 
 	if !binary {
 		return s, true, nil
 	}
-	if ok, err := eval.CheckLength(ctx, "cast_as_binary", length); !ok {
+	if ok, err := allowance.Allows(ctx, length); !ok {
 		return "", false, err
 	}
 	return s + strings.Repeat("\x00", length-len(s)), true, nil

@@ -1,7 +1,6 @@
 package jsondoc
 
 import (
-	"maps"
 	"math"
 	"slices"
 	"strconv"
@@ -55,6 +54,9 @@ func (p Path) Plural() bool {
 // EndsInCell reports whether the path's last leg is a position in an array.
 func (p Path) EndsInCell() bool { return !p.IsRoot() && p.legs[len(p.legs)-1].kind == cellLeg }
 
+// maxLegs is more than a path to the deepest node needs.
+const maxLegs = 2 * MaxDepth
+
 // ParsePath reads a path expression.
 func ParsePath(text string) (Path, error) {
 	p := parser{text: text}
@@ -72,6 +74,7 @@ func ParsePath(text string) (Path, error) {
 			ok = p.accept("**") && !p.next("*") && p.at < len(text)
 		}
 		legs = append(legs, l)
+		ok = ok && len(legs) <= maxLegs
 	}
 	if !ok {
 		return Path{}, sqlerr.InvalidJSONPath.New(max(p.at, 1))
@@ -130,29 +133,72 @@ func (p *parser) index() (index, bool) {
 	return i, err == nil && n <= math.MaxUint32
 }
 
-// Match is a node and, if asked for, the path that selects only it.
+// Match is a node and, if that was asked for, where it is.
 type Match struct {
 	Node any
-	Path string
+	At   *Location
+}
+
+// Location is a place in a document. Within one search, equal places have equal
+// pointers. The root is nil.
+type Location struct {
+	parent *Location
+	name   string
+	cell   int // Or -1 for a member.
+}
+
+// String returns the path that selects only the place.
+func (l *Location) String() string {
+	switch {
+	case l == nil:
+		return "$"
+	case l.cell >= 0:
+		return l.parent.String() + "[" + strconv.Itoa(l.cell) + "]"
+	case isIdentifier(l.name):
+		return l.parent.String() + "." + l.name
+	}
+	return l.parent.String() + "." + string(AppendQuoted(nil, l.name))
 }
 
 // Find returns the nodes that the path selects, each once.
 func (p Path) Find(root any) []Match {
-	repeats := slices.ContainsFunc(p.legs, func(l leg) bool { return l.kind == ellipsisLeg })
-	return p.find(root, repeats)
+	s := search{}
+	if slices.ContainsFunc(p.legs, func(l leg) bool { return l.kind == ellipsisLeg }) {
+		s.places = map[Location]*Location{}
+	}
+	return s.followAll([]Match{{Node: root}}, p.legs)
 }
 
-// Descend returns the nodes that the path selects and all inside them, with their paths.
-func (p Path) Descend(root any) []Match {
-	return Path{append(slices.Clip(p.legs), leg{kind: ellipsisLeg})}.find(root, true)
+// Descend returns the nodes that the paths select and all inside them, each
+// once and with its location.
+func Descend(root any, paths []Path, stop func() error) ([]Match, error) {
+	s := search{places: map[Location]*Location{}}
+	var starts []Match
+	seen := map[*Location]bool{}
+	for _, p := range paths {
+		for _, m := range s.followAll([]Match{{Node: root}}, p.legs) {
+			if !seen[m.At] {
+				starts, seen[m.At] = append(starts, m), true
+			}
+		}
+		if err := stop(); err != nil {
+			return nil, err
+		}
+	}
+	return s.followAll(starts, []leg{{kind: ellipsisLeg}}), nil
 }
 
-func (p Path) find(root any, withPaths bool) []Match {
-	matches := []Match{{root, "$"}}
-	for _, l := range p.legs {
-		s := search{}
-		if withPaths {
-			s.seen = map[string]bool{}
+// search follows legs. With places, it keeps locations and finds no node twice.
+type search struct {
+	places map[Location]*Location
+	found  []Match
+	seen   map[*Location]bool
+}
+
+func (s *search) followAll(matches []Match, legs []leg) []Match {
+	for _, l := range legs {
+		if s.found = nil; s.places != nil {
+			s.seen = map[*Location]bool{}
 		}
 		for _, m := range matches {
 			s.follow(m, l)
@@ -162,37 +208,21 @@ func (p Path) find(root any, withPaths bool) []Match {
 	return matches
 }
 
-// search follows one leg. With seen, it keeps paths and finds no node twice.
-type search struct {
-	found []Match
-	seen  map[string]bool
-}
-
 func (s *search) add(m Match) bool {
-	if s.seen[m.Path] {
+	if s.seen[m.At] {
 		return false
 	}
 	if s.found = append(s.found, m); s.seen != nil {
-		s.seen[m.Path] = true
+		s.seen[m.At] = true
 	}
 	return true
 }
 
-func (s *search) member(parent Match, name string, node any) Match {
-	if s.seen == nil {
-		return Match{Node: node}
+func (s *search) child(at Location, node any) Match {
+	if s.places != nil && s.places[at] == nil {
+		s.places[at] = new(at)
 	}
-	if !isIdentifier(name) {
-		name = string(AppendQuoted(nil, name))
-	}
-	return Match{node, parent.Path + "." + name}
-}
-
-func (s *search) cell(parent Match, i int, node any) Match {
-	if s.seen == nil {
-		return Match{Node: node}
-	}
-	return Match{node, parent.Path + "[" + strconv.Itoa(i) + "]"}
+	return Match{node, s.places[at]}
 }
 
 func (s *search) follow(m Match, l leg) {
@@ -209,17 +239,17 @@ func (s *search) follow(m Match, l leg) {
 	object, _ := m.Node.(map[string]any)
 	array, isArray := m.Node.([]any)
 	if node, ok := object[l.name]; ok && l.kind == memberLeg {
-		visit(s.member(m, l.name, node))
+		visit(s.child(Location{m.At, l.name, -1}, node))
 	}
 	if l.kind == membersLeg || l.kind == ellipsisLeg {
 		for _, name := range Keys(object) {
-			visit(s.member(m, name, object[name]))
+			visit(s.child(Location{m.At, name, -1}, object[name]))
 		}
 	}
 	switch l.kind {
 	case cellsLeg, ellipsisLeg:
 		for i, node := range array {
-			visit(s.cell(m, i, node))
+			visit(s.child(Location{m.At, "", i}, node))
 		}
 	case cellLeg, rangeLeg:
 		// What is no array counts as an array of itself.
@@ -227,113 +257,7 @@ func (s *search) follow(m Match, l leg) {
 			visit(m)
 		}
 		for i := max(l.from.in(len(array)), 0); i <= l.to.in(len(array)) && i < len(array); i++ {
-			visit(s.cell(m, i, array[i]))
+			visit(s.child(Location{m.At, "", i}, array[i]))
 		}
 	}
-}
-
-// update returns root with what change makes of the node that legs select, if any.
-func update(root any, legs []leg, change func(node any) any) any {
-	array, isArray := root.([]any)
-	for !isArray && len(legs) > 0 && legs[0].kind == cellLeg && legs[0].from.in(1) == 0 {
-		legs = legs[1:]
-	}
-	if len(legs) == 0 {
-		return change(root)
-	}
-	l := legs[0]
-	object, _ := root.(map[string]any)
-	if node, ok := object[l.name]; ok && l.kind == memberLeg {
-		object = maps.Clone(object)
-		object[l.name] = update(node, legs[1:], change)
-		return object
-	}
-	if i := l.from.in(len(array)); l.kind == cellLeg && i >= 0 && i < len(array) {
-		array = slices.Clone(array)
-		array[i] = update(array[i], legs[1:], change)
-		return array
-	}
-	return root
-}
-
-// The edits take a path that is not plural, and return the new document.
-
-// Replace puts node in the place of the one that the path selects.
-func (p Path) Replace(root, node any) any {
-	return update(root, p.legs, func(any) any { return node })
-}
-
-// Insert adds node where the path selects none, if its parent exists.
-func (p Path) Insert(root, node any) any {
-	if len(p.Find(root)) > 0 {
-		return root
-	}
-	return p.updateParent(root, func(parent any, last leg) any {
-		if last.kind == cellLeg {
-			return insertCell(Wrap(parent), last.from, node)
-		}
-		object, ok := parent.(map[string]any)
-		if !ok {
-			return parent
-		}
-		object = maps.Clone(object)
-		object[last.name] = node
-		return object
-	})
-}
-
-// Set replaces or inserts.
-func (p Path) Set(root, node any) any {
-	if len(p.Find(root)) > 0 {
-		return p.Replace(root, node)
-	}
-	return p.Insert(root, node)
-}
-
-// Append adds node to the end of the array that the path selects, or makes one.
-func (p Path) Append(root, node any) any {
-	return update(root, p.legs, func(old any) any { return append(slices.Clip(Wrap(old)), node) })
-}
-
-// InsertCell adds node to an array, before the cell in which the path ends.
-func (p Path) InsertCell(root, node any) any {
-	return p.updateParent(root, func(parent any, last leg) any {
-		if array, ok := parent.([]any); ok {
-			return insertCell(array, last.from, node)
-		}
-		return parent
-	})
-}
-
-// Remove drops the node that the path, which is not the root, selects.
-func (p Path) Remove(root any) any {
-	return p.updateParent(root, func(parent any, last leg) any {
-		if object, ok := parent.(map[string]any); ok && last.kind == memberLeg {
-			object = maps.Clone(object)
-			delete(object, last.name)
-			return object
-		}
-		array, _ := parent.([]any)
-		if i := last.from.in(len(array)); last.kind == cellLeg && i >= 0 && i < len(array) {
-			return slices.Delete(slices.Clone(array), i, i+1)
-		}
-		return parent
-	})
-}
-
-func (p Path) updateParent(root any, change func(parent any, last leg) any) any {
-	last := len(p.legs) - 1
-	return update(root, p.legs[:last], func(parent any) any { return change(parent, p.legs[last]) })
-}
-
-func insertCell(array []any, at index, node any) []any {
-	return slices.Insert(slices.Clip(array), min(max(at.in(len(array)), 0), len(array)), node)
-}
-
-// Wrap returns node if it is an array, and else an array of it.
-func Wrap(node any) []any {
-	if array, ok := node.([]any); ok {
-		return array
-	}
-	return []any{node}
 }

@@ -20,6 +20,21 @@ func AppendText(dst []byte, node any) []byte { return appendNode(dst, node, "") 
 // AppendPretty appends node with one element a line.
 func AppendPretty(dst []byte, node any) []byte { return appendNode(dst, node, "\n") }
 
+// Indentation returns how many spaces AppendPretty puts before node, at the
+// given depth, and before all inside it.
+func Indentation(node any, depth int) int {
+	spaces := 2 * depth
+	object, _ := node.(map[string]any)
+	for _, child := range object {
+		spaces += Indentation(child, depth+1)
+	}
+	array, _ := node.([]any)
+	for _, child := range array {
+		spaces += Indentation(child, depth+1)
+	}
+	return spaces
+}
+
 // appendNode begins each line with margin, or uses one line if that is empty.
 func appendNode(dst []byte, node any, margin string) []byte {
 	switch node := node.(type) {
