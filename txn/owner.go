@@ -28,7 +28,7 @@ func (o *Owner) Lock(ctx context.Context, key []byte, mode LockMode, timeout tim
 		return nil
 	}
 	h := &hold{request: request{key: string(key), owner: o, mode: mode}, weaker: weaker}
-	h.rowLock.mode = mode
+	h.mode = mode
 	if err := o.db.acquireBlocking(ctx, &h.request, timeout); err != nil {
 		return err
 	}

@@ -189,6 +189,9 @@ func (s *Store) Node() uint64 { return uint64(s.lease) }
 // Expelled implements kv.Shared.
 func (s *Store) Expelled() <-chan struct{} { return s.life.Done() }
 
+// Stats describes the local copy.
+func (s *Store) Stats() pebble.Stats { return s.copy.rows.Stats() }
+
 // Err returns why the node has stopped, or nil.
 func (s *Store) Err() error { return context.Cause(s.life) }
 

@@ -144,12 +144,6 @@ func (s *Store) EstimateSize(_ context.Context, lo, hi []byte) (uint64, error) {
 	return s.db.EstimateDiskUsage(appendPrefix(nil, rowSpace, lo), appendPrefix(nil, rowSpace, hi))
 }
 
-// Metrics returns Pebble's own figures.
-func (s *Store) Metrics() *pebble.Metrics { return s.db.Metrics() }
-
-// RowCacheSize returns the bytes that cached rows take.
-func (s *Store) RowCacheSize() int64 { return s.rows.Size() }
-
 // Close implements kv.Store. No call may be in progress, and no cursor open.
 func (s *Store) Close() error {
 	if s.closed.Swap(true) {
