@@ -31,8 +31,8 @@ func literal(ctx *sql.Context, n *ast.SQLVal) (sql.Expression, error) {
 		if err != nil {
 			return nil, err
 		}
-		e := eval.Constant(eval.StringType(sql.Collation_binary, len(data)), eval.Bytes(data))
-		e.Hex, e.Signed, e.Coercibility = true, n.Type == ast.BitVal && len(data) < 8, eval.Coercible
+		e := eval.Constant(value.HexLiteral{StringType: eval.StringType(sql.Collation_binary, len(data)).(sql.StringType)}, eval.Bytes(data))
+		e.Signed, e.Coercibility = n.Type == ast.BitVal && len(data) < 8, eval.Coercible
 		return e.Named("0x" + hex.EncodeToString([]byte(data))), nil
 	}
 	return nil, nil

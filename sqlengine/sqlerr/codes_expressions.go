@@ -11,7 +11,6 @@ var (
 	WrongValue            = Code{1525, "HY000", "Incorrect %s value: '%s'"}
 	InvalidLogarithm      = Code{3020, "2201E", "Invalid argument for logarithm"}
 	InvalidGeometry       = Code{3037, "22023", "Invalid GIS data provided to function %s."}
-	ComputedTooMuch       = Code{3170, "HY000", "Memory capacity of %d bytes for the values that one statement computes exceeded."}
 	BitOperandSizes       = Code{3513, "HY000", "Binary operands of bitwise operators must be of equal length"}
 	WrongArgumentType     = Code{3064, "HY000", "Incorrect type for argument %d in function %s."}
 	WrongSRIDForColumn    = Code{3643, "HY000", "The SRID of the geometry does not match the SRID of the column '%s'."}

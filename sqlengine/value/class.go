@@ -162,10 +162,18 @@ func DecimalType(precision, scale int) sql.Type {
 	return types.MustCreateDecimalType(uint8(min(max(precision, scale, 1), MaxDigits)), uint8(scale))
 }
 
+// ClientText is the type of a parameter's text. Its true collation is that of
+// the connection.
+type ClientText struct{ sql.StringType }
+
+// HexLiteral is the type of a hexadecimal or bit literal: a binary string that
+// is a number where one is needed.
+type HexLiteral struct{ sql.StringType }
+
 // The types of values that come with none. Each is one comparable value, so
 // that it can key a cache.
 var (
-	textType     sql.Type = types.MustCreateString(sqltypes.VarChar, 16383, collation.Default)
+	textType     sql.Type = ClientText{types.MustCreateString(sqltypes.VarChar, 16383, collation.Default)}
 	binaryType   sql.Type = types.MustCreateBinary(sqltypes.VarBinary, 65535)
 	timeTypes             = [2]sql.Type{TimeType(0), TimeType(MaxPrecision)}
 	dateTypes             = [2]sql.Type{DatetimeType(0), DatetimeType(MaxPrecision)}

@@ -33,6 +33,9 @@ func numberIn(from sql.Type, v any, typeName string, at Place) (any, *sqlerr.Err
 	switch {
 	case typeName == "double" && (numeral.Text == "" || numeral.Trailing):
 		f, _ := numeral.Float()
+		if numeral.Text == "" && s != "" {
+			return f, at.incorrect("DOUBLE", eval.Excerpt(s))
+		}
 		return f, at.truncation()
 	case typeName == "double":
 		f, inRange := numeral.Float()

@@ -104,7 +104,7 @@ func binaryStore(to sql.StringType) store {
 			if err != nil {
 				return nil, err
 			}
-			data = value.Encode(value.CollationOf(from).CharacterSet(), eval.Bytes(text))
+			data = value.Encode(eval.CollationOf(ctx, from).CharacterSet(), eval.Bytes(text))
 		}
 		switch {
 		case len(data) > room:

@@ -50,7 +50,7 @@ func (a *Allowance) Allows(ctx *sql.Context, length int) (bool, error) {
 	}
 	a.largest, s.ComputedBytes = a.largest+growth, s.ComputedBytes+growth
 	if atOnce := max(packetsAtOnce*limit, minAtOnce); s.ComputedBytes > atOnce {
-		return false, sqlerr.ComputedTooMuch.New(atOnce)
+		return false, sqlerr.CapacityExceeded.New(atOnce, "computed values")
 	}
 	return true, nil
 }

@@ -22,6 +22,9 @@ const MaxWholeDigits = 81
 func NumberOf(typ sql.Type, v any) (any, bool) {
 	switch v := v.(type) {
 	case []byte:
+		if _, ok := typ.(value.HexLiteral); ok {
+			return BigEndian(v), true
+		}
 		return encodings.BytesToString(v), true
 	case time.Time:
 		if value.ClassOf(typ) == value.Date {

@@ -101,10 +101,7 @@ func NumericClass(ctx *sql.Context, e sql.Expression) value.Class {
 // numbers reads e as a Go number, or as a string to take one from.
 func numbers(ctx *sql.Context, e sql.Expression, target string) Reader[any] {
 	typ := e.Type(ctx)
-	switch class := value.ClassOf(typ); {
-	case TraitsOf(ctx, e).Hex:
-		return Pure(Values(e), func(v any) any { return BigEndian(v.([]byte)) })
-	case class.IsNumber() || class == value.Text:
+	if class := value.ClassOf(typ); class.IsNumber() || class == value.Text {
 		return Values(e)
 	}
 	return Map(Values(e), func(ctx *sql.Context, v any) (any, bool, error) {

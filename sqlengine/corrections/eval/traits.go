@@ -83,7 +83,16 @@ func typeTraits(typ sql.Type) Traits {
 	case class != value.Bit && (class.IsNumber() || class.IsTemporal()):
 		derivation.Coercibility = Numeric
 	}
-	return Traits{Derivation: derivation}
+	_, hex := typ.(value.HexLiteral)
+	return Traits{Derivation: derivation, Hex: hex}
+}
+
+// CollationOf returns the collation of a type's values on this connection.
+func CollationOf(ctx *sql.Context, typ sql.Type) sql.CollationID {
+	if _, ok := typ.(value.ClientText); ok {
+		return ConnectionCollation(ctx)
+	}
+	return typeTraits(typ).Collation
 }
 
 // ClassOf returns the class of e's type.
@@ -95,6 +104,7 @@ func TraitsOf(ctx *sql.Context, e sql.Expression) Traits {
 		return n.Traits
 	}
 	t := typeTraits(e.Type(ctx))
+	t.Collation = CollationOf(ctx, e.Type(ctx))
 	switch e := e.(type) {
 	case *expression.Literal:
 		if bits, _, ok := value.Integer(e.Val); ok {
@@ -111,9 +121,6 @@ func TraitsOf(ctx *sql.Context, e sql.Expression) Traits {
 	if _, isParameter := e.(*session.Param); !isParameter {
 		t.Column, t.Constancy = true, PerRow
 		return t
-	}
-	if ClassOf(ctx, e) == value.Text {
-		t.Collation = ConnectionCollation(ctx)
 	}
 	t.Constancy, t.Coercibility = PerRun, max(t.Coercibility, Coercible)
 	return t

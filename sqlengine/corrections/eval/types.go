@@ -258,5 +258,5 @@ func VariableType(ctx *sql.Context, typ sql.Type) sql.Type {
 	case class == value.Null || class.IsTemporal():
 		return StringType(ConnectionCollation(ctx), Unbounded)
 	}
-	return StringType(typeTraits(typ).Collation, Unbounded)
+	return StringType(CollationOf(ctx, typ), Unbounded)
 }

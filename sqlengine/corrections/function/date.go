@@ -150,13 +150,13 @@ var dateParts = family{
 	"to_days":         ofDate(temporal.DayNumber),
 	"to_seconds":      ofDate(func(t time.Time) int { return temporal.DayNumber(t)*86400 + int(scalar.TimeOfDay(t)/temporal.Second) }),
 	"weekofyear":      ofDate(func(t time.Time) int { return weekOf(t, 3) }),
-	"week":            define("N|i?", integer, func(c *call) any { return weekOf(c.date(0), c.intOr(1, 0)&7) }),
+	"week":            define("N|i?", integer, func(c *call) any { return weekOf(c.date(0), c.weekMode(1)) }),
 	"yearweek": define("N|i?", integer, func(c *call) any {
 		year, week := temporal.Week(c.date(0), c.intOr(1, 0)&7|2)
 		return year*100 + week
 	}),
-	"dayname":     define("N", plain(upTo(9)), func(c *call) any { return dayName(c.date(0)) }),
-	"monthname":   define("N", plain(upTo(9)), func(c *call) any { return c.date(0).Month().String() }),
+	"dayname":     define("N", plain(upTo(9)), func(c *call) any { return c.english(dayName(c.date(0))) }),
+	"monthname":   define("N", plain(upTo(9)), func(c *call) any { return c.english(c.date(0).Month().String()) }),
 	"time_to_sec": define("T", integer, func(c *call) any { return int64(c.clock(0) / temporal.Second) }),
 	"last_day": define("N", always(types.Date), func(c *call) any {
 		t := c.date(0)

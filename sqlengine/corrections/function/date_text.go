@@ -70,6 +70,9 @@ func (c *call) formatDate(r temporal.Reading, format string) any {
 			continue
 		}
 		i++
+		if strings.IndexByte("MbWa", format[i]) >= 0 && c.english(true) == nil {
+			return nil
+		}
 		if text = appendSpecifier(text, r, format[i]); text == nil || !c.room(len(text)) {
 			return nil
 		}

@@ -117,10 +117,10 @@ func refused() family {
 		format_bytes, format_pico_time, ps_thread_id, ps_current_thread_id, roles_graphml, validate_password_strength,
 		string_to_vector, to_vector, vector_to_string, from_vector, vector_dim, st_convexhull, st_issimple,
 		st_geohash, st_pointfromgeohash, st_latfromgeohash, st_longfromgeohash, st_validate,
-		st_buffer, st_buffer_strategy, st_collect, st_crosses, st_difference, st_distance_sphere, st_equals, st_frechetdistance,
+		st_buffer, st_buffer_strategy, st_collect, st_crosses, st_difference, st_equals, st_frechetdistance,
 		st_hausdorffdistance, st_intersection, st_isvalid, st_lineinterpolatepoint, st_lineinterpolatepoints, st_makeenvelope,
 		st_overlaps, st_pointatdistance, st_simplify, st_symdifference, st_touches, st_transform, st_union,
-		mbrcontains, mbrcoveredby, mbrcovers, mbrdisjoint, mbrequals, mbrintersects, mbroverlaps, mbrtouches, mbrwithin`
+		mbroverlaps, mbrtouches`
 	return family{names: {0, many, 1, func(_ *sql.Context, name string, _ []sql.Expression) (*eval.Node, error) {
 		return nil, sqlerr.Unsupported(strings.ToUpper(name) + "()")
 	}}}

@@ -98,9 +98,6 @@ func assignVariable(ctx *sql.Context, args []sql.Expression) (*eval.Node, error)
 	if value.ClassOf(typ) != value.Null {
 		typ = eval.VariableType(ctx, typ)
 	}
-	if traits := eval.TraitsOf(ctx, args[1]); eval.ClassOf(ctx, args[1]) == value.Text {
-		typ = eval.StringType(traits.Collation, eval.Unbounded)
-	}
 	given := eval.Coerce(ctx, args[1], typ)
 	return eval.NewBoxed(typ, func(ctx *sql.Context, row sql.Row) (any, error) {
 		name, _, err := names(ctx, row)
@@ -132,4 +129,27 @@ func ofEngine(f session.Function) definition {
 		v, c.err = f.Call(c.ctx, texts)
 		return v
 	}).lasting(eval.Volatile)
+}
+
+// setting returns a system variable's value.
+func (c *call) setting(name string) any {
+	v, _ := session.Of(c.ctx).Variable(name, session.AnyScope) // Nil if there is none.
+	return v
+}
+
+// english returns text that has names of days or months, if the session wants them in English.
+func (c *call) english(text any) any {
+	if locale, ok := c.setting("lc_time_names").(string); ok && locale != "" && !strings.HasPrefix(strings.ToLower(locale), "en_") {
+		return c.fail(sqlerr.Unsupported("the locale " + locale))
+	}
+	return text
+}
+
+// weekMode returns optional argument i, which is a mode of WEEK.
+func (c *call) weekMode(i int) int {
+	if c.has(i) {
+		return c.int(i) & 7
+	}
+	mode, _, _ := value.Integer(c.setting("default_week_format"))
+	return int(mode) & 7
 }

@@ -217,7 +217,7 @@ func extractor(unitName string) definition {
 	letter := "M"
 	switch {
 	case u.times == 7:
-		return ofDate(func(t time.Time) int { return weekOf(t, 0) })
+		return define("N", integer, func(c *call) any { return weekOf(c.date(0), c.weekMode(1)) })
 	case u.last <= days:
 		letter = "D"
 	}

@@ -13,7 +13,6 @@ import (
 	"unicode"
 
 	"github.com/percodb/percodb/sqlengine/corrections/eval"
-	"github.com/percodb/percodb/sqlengine/session"
 	"github.com/percodb/percodb/sqlengine/sqlerr"
 )
 
@@ -89,7 +88,7 @@ func uncompress(c *call) any {
 // crypt is MySQL's default, AES-128 in ECB mode, with the key folded to one block.
 func crypt(encrypt bool) body {
 	return func(c *call) any {
-		if mode, err := session.Of(c.ctx).Variable("block_encryption_mode", session.AnyScope); err == nil && mode != "aes-128-ecb" {
+		if mode := c.setting("block_encryption_mode"); mode != nil && mode != "aes-128-ecb" {
 			return c.fail(sqlerr.Unsupported("a block_encryption_mode other than aes-128-ecb"))
 		}
 		var key [aes.BlockSize]byte

@@ -2,12 +2,14 @@ package function
 
 import (
 	"encoding/json"
+	"math"
 	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/types"
 
 	"github.com/percodb/percodb/sqlengine/corrections/eval"
+	"github.com/percodb/percodb/sqlengine/corrections/function/precise"
 	"github.com/percodb/percodb/sqlengine/sqlerr"
 	"github.com/percodb/percodb/sqlengine/value"
 	"github.com/percodb/percodb/sqlengine/value/jsondoc"
@@ -16,7 +18,15 @@ import (
 var geometry = always(types.GeometryType{})
 
 var spatial = family{
-	"point": shape("ff", geometry),
+	"st_distance_sphere": define("gg|f", double, sphericalDistance),
+	"mbrcontains":        ofBoxes(box.contains),
+	"mbrwithin":          ofBoxes(func(a, b box) bool { return b.contains(a) }),
+	"mbrcovers":          ofBoxes(box.covers),
+	"mbrcoveredby":       ofBoxes(func(a, b box) bool { return b.covers(a) }),
+	"mbrequals":          ofBoxes(func(a, b box) bool { return a == b }),
+	"mbrintersects":      ofBoxes(box.intersects),
+	"mbrdisjoint":        ofBoxes(func(a, b box) bool { return !a.intersects(b) }),
+	"point":              shape("ff", geometry),
 	"linestring, polygon, multipoint, multilinestring, multipolygon": shape("g*g", geometry),
 	"geometrycollection, geomcollection":                             shape("*g", geometry),
 	`st_geomfromtext, st_geometryfromtext, st_pointfromtext, st_linefromtext, st_linestringfromtext, st_polyfromtext,
@@ -133,4 +143,59 @@ func wellKnownTexts(ctx *sql.Context, e sql.Expression, function string) eval.Re
 		}
 		return text, true, nil
 	})
+}
+
+// sphericalDistance is the haversine formula, for points of longitude and latitude.
+func sphericalDistance(c *call) any {
+	a, isPoint := c.args[0].other.(types.Point)
+	b, bothPoints := c.args[1].other.(types.Point)
+	radius := map[uint32]float64{types.CartesianSRID: 6370986, types.GeoSpatialSRID: 6371008.771415059}[a.SRID]
+	if !isPoint || !bothPoints || a.SRID != b.SRID || radius == 0 {
+		return c.fail(sqlerr.Unsupported("ST_DISTANCE_SPHERE() of these arguments"))
+	}
+	if c.has(2) {
+		radius = c.float(2)
+	}
+	if radius <= 0 || max(math.Abs(a.X), math.Abs(b.X)) > 180 || max(math.Abs(a.Y), math.Abs(b.Y)) > 90 {
+		return c.fail(sqlerr.WrongArguments.New(c.name))
+	}
+	const degree = float64(math.Pi) / 180
+	haversine := func(from, to float64) float64 {
+		sin := precise.Sin((to*degree - from*degree) / 2)
+		return sin * sin
+	}
+	h := haversine(a.Y, b.Y) + precise.Cos(a.Y*degree)*precise.Cos(b.Y*degree)*haversine(a.X, b.X)
+	return radius * 2 * precise.Asin(math.Sqrt(min(h, 1)))
+}
+
+// box is a bounding rectangle: the least and the most of each coordinate.
+type box [2][2]float64
+
+func ofBoxes(test func(a, b box) bool) definition {
+	return define("GG", integer, func(c *call) any {
+		var both [2]box
+		for i := range both {
+			b := &both[i]
+			b[0][0], b[1][0], b[0][1], b[1][1] = c.args[i].other.(types.GeometryValue).BBox()
+		}
+		return test(both[0], both[1])
+	}).predicate()
+}
+
+// along reports whether test holds of the two boxes' extents on both axes.
+func (a box) along(b box, test func(low, high, otherLow, otherHigh float64) bool) bool {
+	return test(a[0][0], a[0][1], b[0][0], b[0][1]) && test(a[1][0], a[1][1], b[1][0], b[1][1])
+}
+
+func (a box) covers(b box) bool {
+	return a.along(b, func(low, high, from, to float64) bool { return low <= from && to <= high })
+}
+
+// contains is covers, unless b lies only on a's edge.
+func (a box) contains(b box) bool {
+	return a.covers(b) && a.along(b, func(low, high, from, to float64) bool { return low == high || from < high && to > low })
+}
+
+func (a box) intersects(b box) bool {
+	return a.along(b, func(low, high, from, to float64) bool { return from <= high && to >= low })
 }
