@@ -185,6 +185,9 @@ func (d *directory) find(id catalog.Account) *account { return d.byID[id] }
 func (d *directory) match(user, host string) *account {
 	for _, a := range d.ordered {
 		if a.User == user && hostMatches(a.Host, host) {
+			if len(a.Hash) == 0 && !isLoopback(host) {
+				return nil
+			}
 			return a
 		}
 	}

@@ -34,7 +34,7 @@ func (a *Accounts) Find(ctx context.Context, user, host string) (*Login, error) 
 		return nil, err
 	}
 	found := d.match(user, host)
-	if found == nil || len(found.Hash) == 0 && !isLoopback(host) {
+	if found == nil {
 		found = a.nobody
 	}
 	return &Login{
