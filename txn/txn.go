@@ -72,6 +72,11 @@ func (db *DB) Begin(opts Options) *Txn {
 	return &Txn{db: db, opts: opts, lockTimeout: DefaultLockTimeout}
 }
 
+// Untouched reports whether, between statements, ending the transaction would change nothing.
+func (t *Txn) Untouched() bool {
+	return t.state == nil || t.snapshot == 0 && t.writes.seq == 0 && len(t.holds.byKey) == 0
+}
+
 // activate gives the transaction its state, unless it has ended.
 func (t *Txn) activate() error {
 	if t.state != nil {

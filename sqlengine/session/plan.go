@@ -18,6 +18,8 @@ const (
 	Definition
 	// Control runs outside any transaction handling, and may run other statements. Its plans are not cached.
 	Control
+	// TransactionControl is Control that reads no definition.
+	TransactionControl
 )
 
 // Handler compiles one family of statements.

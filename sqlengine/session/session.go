@@ -19,6 +19,8 @@ import (
 // Client describes who is connected.
 type Client struct {
 	ID uint32
+	// Account is the one that the login matched.
+	Account catalog.Account
 	// User and Host are as the client gave and reached us; Address adds the port.
 	User, Host, Address   string
 	Collation             sql.CollationID
@@ -47,6 +49,8 @@ type Session struct {
 	Catalog *catalog.Catalog
 	// Params are the running statement's parameters.
 	Params []any
+	// Tuples, if not nil, are the values of a client's INSERT, row after row. They stand for the one row of NULLs in its text.
+	Tuples []any
 	// Frame holds the variables of the running stored program.
 	Frame any
 	// Now is when the running statement began. Inside a function or trigger, that is its caller.
@@ -108,6 +112,13 @@ func (s *Session) Run(ctx *sql.Context, st *Statement, out Sink) (Result, error)
 	return s.Services.Run(ctx, st, out)
 }
 
+// StampStatement sets the time of a statement that begins.
+func (s *Session) StampStatement() {
+	if s.Now = s.Settings.Timestamp; s.Now.IsZero() {
+		s.Now = time.Now()
+	}
+}
+
 // AfterStatement calls f when the running statement ends, however it does.
 func (s *Session) AfterStatement(f func()) { s.cleanups = append(s.cleanups, f) }
 
@@ -163,4 +174,6 @@ type Characteristics struct {
 type Savepoint struct {
 	Name string
 	Mark txn.Mark
+	// Inside is the session's when the savepoint was set.
+	Inside int
 }

@@ -33,6 +33,7 @@ type Settings struct {
 	TwoPhase, ReadOnlyTransactions                   bool
 	Isolation                                        txn.Isolation
 	LockWaitTimeout, MaxExecutionTime, LongQueryTime time.Duration
+	MetadataLockTimeout                              time.Duration
 	WaitTimeout, NetReadTimeout, NetWriteTimeout     time.Duration
 	AutoIncrementStep, AutoIncrementOffset           uint64
 	MaxAllowedPacket, QueryMemory, MaxRecursionDepth int64
@@ -83,6 +84,8 @@ func (s *Settings) load(name string, v any) {
 		s.Isolation = IsolationLevels[text]
 	case "innodb_lock_wait_timeout":
 		s.LockWaitTimeout = seconds
+	case "lock_wait_timeout":
+		s.MetadataLockTimeout = seconds
 	case "max_execution_time":
 		s.MaxExecutionTime = time.Duration(number) * time.Millisecond
 	case "long_query_time":

@@ -24,6 +24,9 @@ type Statement struct {
 	handler   Handler
 	unknown   error
 
+	count        sync.Once
+	placeholders int
+
 	mu   sync.Mutex  // Guards idle.
 	idle []*Compiled // The most recently used comes last.
 }
@@ -43,6 +46,19 @@ func (st *Statement) WithHandler(h Handler) *Statement {
 func (st *Statement) Handler(services *Services) (*Handler, error) {
 	st.recognize.Do(func() { st.handler, st.unknown = services.Recognize(st.Text, st.Mode) })
 	return &st.handler, st.unknown
+}
+
+// Placeholders counts the question marks that stand for parameters.
+func (st *Statement) Placeholders() int {
+	st.count.Do(func() {
+		lexer := syntax.NewLexer(st.Text, st.Mode)
+		for token := lexer.Next(); token.Kind != syntax.EOF && token.Kind != syntax.Invalid; token = lexer.Next() {
+			if token.Kind == syntax.Param {
+				st.placeholders++
+			}
+		}
+	})
+	return st.placeholders
 }
 
 // PlanKey is all that a plan may depend on, beside its text and the types of its parameters.

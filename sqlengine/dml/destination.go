@@ -1,0 +1,151 @@
+package dml
+
+import (
+	"slices"
+
+	"github.com/dolthub/go-mysql-server/sql"
+	ast "github.com/dolthub/vitess/go/vt/sqlparser"
+
+	"github.com/percodb/percodb/sqlengine/catalog"
+	"github.com/percodb/percodb/sqlengine/query"
+	"github.com/percodb/percodb/sqlengine/session"
+	"github.com/percodb/percodb/sqlengine/sqlerr"
+	"github.com/percodb/percodb/sqlengine/value"
+)
+
+// destination is where new rows go: a table, named directly or through a view.
+type destination struct {
+	def *catalog.Table
+	// database and name are as the statement has them.
+	database, name string
+	// columns are the positions in def of those that the statement gives values for.
+	columns []int
+	view    viewCheck
+	viaView bool
+}
+
+// resolveDestination finds a table and some of its columns, or all that are visible,
+// and checks the privilege to insert into them, and to delete if replace is set.
+func resolveDestination(ctx *sql.Context, name ast.TableName, columns []string, replace bool, src session.Source) (d *destination, err error) {
+	s := session.Of(ctx)
+	d = &destination{name: name.Name.String()}
+	if d.database, err = s.Qualify(name.DbQualifier.String()); err != nil {
+		return nil, err
+	}
+	if err := d.require(s, sql.PrivilegeType_Insert, session.AnyColumn); err != nil {
+		return nil, err
+	}
+	if replace {
+		if err := d.require(s, sql.PrivilegeType_Delete, ""); err != nil {
+			return nil, err
+		}
+	}
+	var found bool
+	if d.def, found = s.Table(d.database, d.name); found {
+		err = d.findColumns(s, columns)
+	} else if _, d.viaView = s.Catalog.View(d.database, d.name); d.viaView {
+		err = d.findThroughView(ctx, name, columns, replace, src)
+	} else if _, exists := s.Catalog.Database(d.database); !exists {
+		err = sqlerr.BadDatabase.New(d.database)
+	} else {
+		err = sqlerr.NoSuchTable.New(d.database, d.name)
+	}
+	for i := 0; i < len(d.columns) && err == nil; i++ {
+		if slices.Contains(d.columns[:i], d.columns[i]) {
+			err = sqlerr.FieldSpecifiedTwice.New(d.def.Columns[d.columns[i]].Name)
+		}
+	}
+	return d, err
+}
+
+func (d *destination) require(s *session.Session, privilege sql.PrivilegeType, column string) error {
+	if def, ok := s.Table(d.database, d.name); ok && def.Temporary {
+		return nil
+	}
+	return s.Authority.Require(privilege, d.database, d.name, column)
+}
+
+func (d *destination) findColumns(s *session.Session, names []string) error {
+	for _, name := range names {
+		i := d.def.ColumnIndex(name)
+		if i < 0 || d.def.Columns[i].Hidden {
+			return sqlerr.BadField.New(name, "field list")
+		}
+		d.columns = append(d.columns, i)
+	}
+	for i, column := range d.def.Columns {
+		if len(names) == 0 && !column.Invisible && !column.Hidden {
+			d.columns = append(d.columns, i)
+		}
+	}
+	for _, i := range d.columns {
+		if err := d.require(s, sql.PrivilegeType_Insert, d.def.Columns[i].Name); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (d *destination) findThroughView(ctx *sql.Context, name ast.TableName, columns []string, replace bool, src session.Source) error {
+	from := func() ast.TableExprs { return ast.TableExprs{&ast.AliasedTableExpr{Expr: name}} }
+	if len(columns) == 0 {
+		all, err := query.Compile(ctx, &ast.Select{SelectExprs: ast.SelectExprs{&ast.StarExpr{}}, From: from()}, src)
+		if err != nil {
+			return err
+		}
+		for _, column := range all.Columns() {
+			columns = append(columns, column.Name)
+		}
+	}
+	if replace {
+		if _, err := query.CompileChange(ctx, query.Change{From: from()}, src); err != nil {
+			return err
+		}
+	}
+	change := query.Change{From: from(), Privilege: new(sql.PrivilegeType_Insert)}
+	for _, column := range columns {
+		change.Assigned = append(change.Assigned, ast.NewColName(column))
+	}
+	selection, err := query.CompileChange(ctx, change, src)
+	if sqlerr.NotUpdatable.Is(err) {
+		return sqlerr.NotInsertable.New(d.name)
+	} else if err != nil {
+		return err
+	}
+	target := selection.Targets[0]
+	if len(target.Checks) > 0 && len(selection.Subqueries) > 0 {
+		return sqlerr.Unsupported("INSERT into a view WITH CHECK OPTION that has a subquery")
+	}
+	d.def, d.view = target.Table, viewCheck{target, make(sql.Row, selection.Slots)}
+	for _, assigned := range selection.Assigned {
+		d.columns = append(d.columns, assigned.Column)
+	}
+	return nil
+}
+
+// viewCheck is the WITH CHECK OPTION of a view that rows are written through. Its zero value passes every row.
+type viewCheck struct {
+	query.Target
+	frame sql.Row
+}
+
+func (v *viewCheck) check(ctx *sql.Context, row sql.Row) error {
+	if len(v.Checks) == 0 {
+		return nil
+	}
+	copy(v.frame[v.First:], row)
+	for _, condition := range v.Checks {
+		result, err := condition.Eval(ctx, v.frame)
+		holds := result != nil
+		if err == nil && holds {
+			holds, err = value.Truth(ctx, result)
+		}
+		if err != nil {
+			return err
+		}
+		if !holds {
+			return sqlerr.ViewCheckFailed.New(v.Database, v.View)
+		}
+	}
+	return nil
+}

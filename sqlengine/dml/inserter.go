@@ -1,0 +1,309 @@
+package dml
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/dolthub/go-mysql-server/sql"
+
+	"github.com/percodb/percodb/sqlengine/catalog"
+	"github.com/percodb/percodb/sqlengine/session"
+	"github.com/percodb/percodb/sqlengine/sqlerr"
+	"github.com/percodb/percodb/sqlengine/table"
+	"github.com/percodb/percodb/sqlengine/value"
+	"github.com/percodb/percodb/txn"
+)
+
+// inserter adds rows, for INSERT, REPLACE and LOAD DATA. For each, its user calls
+// startRow, then set for the columns that it has values for, then finishRow.
+type inserter struct {
+	*writer
+	ignore, replace bool
+	// upsert is nil without ON DUPLICATE KEY UPDATE.
+	upsert *upsert
+	view   viewCheck
+
+	row   sql.Row
+	given []bool
+	// expected is the number of rows that the statement has, or 0 if that is not known.
+	expected int
+	tally
+}
+
+// tally is what an inserter has done in one statement.
+type tally struct {
+	affected, duplicates uint64
+	// firstID is the first generated for a row that went in, and lastID that of the latest row.
+	firstID, lastID uint64
+}
+
+func newInserter(ctx *sql.Context, def *catalog.Table, ignore, replace, upserts bool) (*inserter, error) {
+	changes := catalog.Insert
+	if replace {
+		changes |= catalog.Delete
+	}
+	if upserts {
+		changes |= catalog.Update
+	}
+	w, err := newWriter(ctx, def, changes)
+	return &inserter{writer: w, ignore: ignore, replace: replace, row: make(sql.Row, len(def.Columns)), given: make([]bool, len(def.Columns))}, err
+}
+
+// start begins a statement with so many rows, or 0 if that is not known.
+func (in *inserter) start(ctx *sql.Context, rows int) error {
+	in.expected, in.tally = rows, tally{}
+	if in.counter != nil {
+		in.counter.next = in.counter.end
+	}
+	if in.upsert != nil {
+		in.upsert.values.Begin(ctx)
+	}
+	return beginWriting(ctx, in.ignore, in.writer)
+}
+
+// startRow begins a row with its constant defaults, which the statement's expressions may read.
+func (in *inserter) startRow() {
+	in.Row++
+	for i, rule := range in.defaults {
+		if in.row[i], in.given[i] = nil, false; rule != nil {
+			in.row[i] = rule.constant
+		}
+	}
+}
+
+// set gives a column a value, which may be nil.
+func (in *inserter) set(ctx *sql.Context, column int, convert converter, v any) (err error) {
+	if def := in.def.Columns[column]; def.Generated != "" {
+		return sqlerr.GeneratedValueGiven.New(def.Name, in.def.Name)
+	}
+	in.given[column] = true
+	in.row[column], err = in.store(ctx, convert, column, v)
+	return err
+}
+
+// finishRow completes the row and writes it. What follows it in extra is for the upsert to read.
+func (in *inserter) finishRow(ctx *sql.Context, extra sql.Row) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	if err := in.applyDefaults(ctx); err != nil {
+		return err
+	}
+	if err := in.fireBefore(ctx); err != nil {
+		return err
+	}
+	mark := session.Of(ctx).Txn.Mark()
+	generated, err := in.complete(ctx)
+	if err == nil {
+		err = in.write(ctx, generated, extra)
+	}
+	if err != nil {
+		in.duplicates++
+		return skipRow(ctx, in.ignore, mark, err)
+	}
+	return nil
+}
+
+func (in *inserter) applyDefaults(ctx *sql.Context) (err error) {
+	for i, rule := range in.defaults {
+		if rule != nil && rule.constant == nil && !in.given[i] {
+			if err := in.Generate(ctx, in.row); err != nil {
+				return err
+			}
+			if in.row[i], err = in.eval(ctx, rule, in.row); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (in *inserter) fireBefore(ctx *sql.Context) (err error) {
+	if in.inserting.before == nil {
+		return nil
+	}
+	// The trigger sees a value that is yet to be generated as 0.
+	var zero any
+	c := in.counter
+	if c != nil && in.row[c.column] == nil {
+		if zero, err = Zero(ctx, in.def.Columns[c.column]); err != nil {
+			return err
+		}
+		in.row[c.column] = zero
+	}
+	if err := in.Generate(ctx, in.row); err != nil {
+		return err
+	}
+	if err = in.inserting.before.Fire(ctx, nil, in.row); zero != nil && in.row[c.column] == zero {
+		in.row[c.column] = nil
+	}
+	return err
+}
+
+// complete fills in what only the table can, and checks the row. It reports whether it generated an id.
+func (in *inserter) complete(ctx *sql.Context) (generated bool, err error) {
+	if c := in.counter; c != nil && c.wanted(session.Of(ctx), in.row[c.column]) {
+		generated = true
+		in.row[c.column], err = c.generate(ctx, max(in.expected-in.Row, 0))
+	}
+	if err != nil {
+		return false, err
+	}
+	if err := in.fillNulls(ctx, false); err != nil {
+		return false, err
+	}
+	if len(in.generated) > 0 {
+		if err := in.Generate(ctx, in.row); err != nil {
+			return false, err
+		}
+		if err := in.fillNulls(ctx, true); err != nil {
+			return false, err
+		}
+	}
+	if err := in.view.check(ctx, in.row); err != nil {
+		return false, err
+	}
+	return generated, in.Check(ctx, in.row)
+}
+
+func (in *inserter) fillNulls(ctx *sql.Context, ofGenerated bool) (err error) {
+	for i, column := range in.def.Columns {
+		switch {
+		case in.row[i] != nil || column.Nullable || (column.Generated != "") != ofGenerated:
+		case in.given[i] || ofGenerated || in.defaults[i] != nil:
+			// MySQL refuses a lone row's NULL in any mode.
+			err = in.fillNull(ctx, in.row, i, sqlerr.BadNull.New(column.Name), in.ignore || in.Lenient && in.expected != 1)
+		case value.ClassOf(column.Type) == value.Enum:
+			in.row[i], err = Zero(ctx, column)
+		default:
+			err = in.fillNull(ctx, in.row, i, sqlerr.NoDefault.New(column.Name), in.Lenient)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (in *inserter) write(ctx *sql.Context, generated bool, extra sql.Row) error {
+	t := session.Of(ctx).Txn
+	for {
+		_, err := in.editor.Insert(ctx, t, in.row)
+		if err == nil {
+			return in.inserted(ctx, generated)
+		}
+		duplicate, ok := errors.AsType[*table.Duplicate](err)
+		if !ok {
+			return err
+		}
+		if !in.replace && in.upsert == nil {
+			return DuplicateError(in.def, duplicate, in.row)
+		}
+		key, old, err := in.existing(ctx, duplicate)
+		if err != nil {
+			return err
+		}
+		if in.upsert != nil {
+			if generated {
+				in.counter.next -= session.Of(ctx).Settings.AutoIncrementStep
+			}
+			return in.updateExisting(ctx, key, old, extra)
+		}
+		if in.isSame(old) && in.deleting == (triggers{}) && in.children == nil {
+			return in.inserted(ctx, generated)
+		}
+		if err := in.delete(ctx, key, old); err != nil {
+			return err
+		}
+		in.affected++
+		in.duplicates++
+	}
+}
+
+func (in *inserter) isSame(old sql.Row) bool {
+	for i := range old {
+		if in.editor.Changed(i, old, in.row) {
+			return false
+		}
+	}
+	return true
+}
+
+// existing returns the row that holds a duplicate key, locked.
+func (in *inserter) existing(ctx *sql.Context, duplicate *table.Duplicate) (key []byte, row sql.Row, err error) {
+	t := session.Of(ctx).Txn
+	if key = duplicate.Key; duplicate.Index != in.def.Primary {
+		if err := t.Lock(ctx, key, txn.Exclusive, txn.Block); err != nil {
+			return nil, nil, err
+		}
+		entry, found, err := t.Get(ctx, key)
+		if !found {
+			return nil, nil, cmp.Or(err, txn.ErrStale)
+		}
+		key = in.editor.AppendRowKey(nil, entry)
+	}
+	if row, err = in.lockAndRead(ctx, key); row == nil {
+		return nil, nil, cmp.Or(err, txn.ErrStale)
+	}
+	return key, row, err
+}
+
+func (in *inserter) inserted(ctx *sql.Context, generated bool) error {
+	if err := in.checkParents(ctx, nil, in.row, nil); err != nil {
+		return err
+	}
+	if c := in.counter; c != nil {
+		if in.lastID = number(in.row[c.column]); !generated {
+			if err := c.observe(ctx, in.row[c.column]); err != nil {
+				return err
+			}
+		} else if in.firstID == 0 {
+			in.firstID = in.lastID
+		}
+	}
+	in.affected++
+	return fire(ctx, in.inserting.after, nil, in.row)
+}
+
+func (in *inserter) updateExisting(ctx *sql.Context, key []byte, old, extra sql.Row) error {
+	frame := slices.Concat(old, in.row, extra)
+	row := frame[:len(old)]
+	for _, a := range in.upsert.assignments {
+		if err := a.apply(ctx, in.writer, frame, row); err != nil {
+			return err
+		}
+	}
+	if err := in.view.check(ctx, row); err != nil {
+		return err
+	}
+	changed, err := in.update(ctx, key, old, row, in.upsert.assigned)
+	switch {
+	case err != nil:
+	case changed:
+		in.affected += 2
+		if in.duplicates++; in.counter != nil {
+			in.lastID = number(row[in.counter.column])
+		}
+	case session.Of(ctx).Client.FoundRows:
+		in.affected++
+	}
+	return err
+}
+
+// finish ends a statement that has succeeded.
+func (in *inserter) finish(ctx *sql.Context) session.Result {
+	s := session.Of(ctx)
+	clear(in.row)
+	result := session.Result{Affected: in.affected, InsertID: in.firstID}
+	if in.firstID != 0 {
+		s.LastInsertID = in.firstID
+	} else if !s.InsertIDSet {
+		result.InsertID = in.lastID
+	}
+	if in.expected != 1 {
+		result.Info = fmt.Sprintf("Records: %d  Duplicates: %d  Warnings: %d", in.Row, in.duplicates, s.ConditionCount)
+	}
+	return result
+}
