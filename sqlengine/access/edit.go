@@ -108,10 +108,18 @@ func CheckDefiner(ctx *sql.Context, definer catalog.Account) error {
 	if err := actor.RequireDynamic("SET_ANY_DEFINER"); err != nil && !actor.hasDynamic("SET_USER_ID") {
 		return err
 	}
-	a := actor.directory.find(definer)
-	if a == nil {
+	if actor.directory.find(definer) == nil {
 		s.Note(sqlerr.NoSuchDefiner.New(definer.User, definer.Host))
-		return nil
 	}
-	return actor.checkSystemUser(a)
+	return CheckOwner(ctx, definer)
+}
+
+// CheckOwner requires SYSTEM_USER of whoever alters or drops a view, routine or
+// event whose definer has it.
+func CheckOwner(ctx *sql.Context, definer catalog.Account) error {
+	actor := rightsOf(session.Of(ctx))
+	if a := actor.directory.find(definer); a != nil {
+		return actor.checkSystemUser(a)
+	}
+	return nil
 }

@@ -156,7 +156,7 @@ func (p parser) showCreateUser() session.Plan {
 	return listing{textColumns("CREATE USER for " + id.User + "@" + id.Host), func(actor *rights) ([]sql.Row, error) {
 		a, err := actor.inspect(id)
 		if err != nil {
-			return nil, err
+			return nil, actor.denyDatabase(systemDatabase)
 		}
 		if a == nil {
 			return nil, sqlerr.AccountOperationFailed.New("SHOW CREATE USER", quoted(id))

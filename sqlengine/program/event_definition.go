@@ -61,6 +61,7 @@ func (d *definition) alterEvent(r *syntax.Reader, definer *catalog.Account) erro
 	if !ok {
 		return sqlerr.NoSuchEvent.New(name.Name)
 	}
+	r.Check(access.CheckOwner(d.ctx, old.Definer))
 	// Whoever alters an event becomes its definer.
 	origin, err := access.NewOrigin(d.ctx, definer)
 	if err != nil {
@@ -129,6 +130,9 @@ func (d *definition) dropEvent(r *syntax.Reader) error {
 	event, ok := d.Catalog.Event(name.Database, name.Name)
 	if !ok {
 		return d.tolerate(ifExists, sqlerr.NoSuchEvent.New(name.Name))
+	}
+	if err := access.CheckOwner(d.ctx, event.Definer); err != nil {
+		return err
 	}
 	return deleteEvent(d.ctx, d.Txn, d.editor, event)
 }

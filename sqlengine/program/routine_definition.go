@@ -135,7 +135,7 @@ func (d *definition) routineToChange(kind catalog.RoutineKind, name syntax.Objec
 	if !ok {
 		return nil, sqlerr.DoesNotExist.New(kind, name)
 	}
-	return routine, nil
+	return routine, access.CheckOwner(d.ctx, routine.Definer)
 }
 
 func (d *definition) alterRoutine(r *syntax.Reader, kind catalog.RoutineKind) error {
