@@ -18,6 +18,7 @@ import (
 	"github.com/sirupsen/logrus"
 
 	"github.com/percodb/percodb/sqlengine/access"
+	"github.com/percodb/percodb/sqlengine/async"
 	"github.com/percodb/percodb/sqlengine/catalog"
 	"github.com/percodb/percodb/sqlengine/ddl"
 	"github.com/percodb/percodb/sqlengine/program"
@@ -45,6 +46,7 @@ type Options struct {
 type Engine struct {
 	services session.Services
 	accounts *access.Accounts
+	triggers *async.Triggers
 	cache    planCache
 	// quietQuery evaluates the expressions of other statements.
 	quietQuery session.Handler
@@ -86,6 +88,9 @@ func Open(db *txn.DB, opts Options) (e *Engine, err error) {
 	if err := ddl.DropOrphans(e.ctx, db); err != nil {
 		return nil, err
 	}
+	if e.triggers, err = async.Open(&e.services); err != nil {
+		return nil, err
+	}
 	e.stopEvents = program.StartEvents(&e.services)
 	return e, nil
 }
@@ -123,6 +128,7 @@ func (e *Engine) configure(variables map[string]any) error {
 
 // Close stops running statements and background work.
 func (e *Engine) Close() error {
+	e.triggers.Close()
 	e.stop()
 	e.stopEvents()
 	return nil
@@ -130,6 +136,9 @@ func (e *Engine) Close() error {
 
 // Accounts checks logins.
 func (e *Engine) Accounts() *access.Accounts { return e.accounts }
+
+// Triggers returns the ASYNC triggers, for their status.
+func (e *Engine) Triggers() *async.Triggers { return e.triggers }
 
 // Global returns the value of a global variable that exists.
 func (e *Engine) Global(name string) any { return e.services.Globals.Get(name) }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/percodb/percodb/sqlengine/access"
 	"github.com/percodb/percodb/sqlengine/admin"
+	"github.com/percodb/percodb/sqlengine/async"
 	"github.com/percodb/percodb/sqlengine/ddl"
 	"github.com/percodb/percodb/sqlengine/dml"
 	"github.com/percodb/percodb/sqlengine/program"
@@ -21,6 +22,7 @@ import (
 func (e *Engine) recognize(text string, mode syntax.Mode) (session.Handler, error) {
 	start := syntax.NewCursor(text, mode)
 	for _, recognize := range []func(*syntax.Cursor) (session.Handler, bool){
+		async.Recognize,
 		query.Recognize,
 		dml.Recognize,
 		recognizeTransaction,

@@ -6,6 +6,7 @@ import (
 
 	"github.com/dolthub/go-mysql-server/sql"
 
+	"github.com/percodb/percodb/sqlengine/async"
 	"github.com/percodb/percodb/sqlengine/catalog"
 	"github.com/percodb/percodb/sqlengine/corrections"
 	"github.com/percodb/percodb/sqlengine/corrections/eval"
@@ -273,7 +274,10 @@ func (a *assignment) apply(ctx *sql.Context, s *session.Session) error {
 		}
 		return err
 	case a.target == globalTarget:
-		return s.Services.Globals.Set(a.name, a.value)
+		if err := s.Services.Globals.Set(a.name, a.value); err != nil {
+			return err
+		}
+		return async.AfterSet(ctx, a.name)
 	case a.isCharacteristic() && a.name == "transaction_isolation":
 		s.Next.Isolation = new(session.IsolationLevels[a.value.(string)])
 		return nil
