@@ -115,14 +115,15 @@ func (c *converter) convert(old, row sql.Row) (err error) {
 	return nil
 }
 
-// convertEarlier converts a state that a row once had. The table need not have
-// suited the change then, so a value that does not fit is adjusted.
+// convertEarlier converts a state that a row once had. Adjusting a value that does
+// not fit would falsify what a trigger subtracts, so that is an error. NULL stays.
 func (c *converter) convertEarlier(old, current sql.Row) (row sql.Row, err error) {
 	diagnostics := c.session.Diagnostics
 	defer func() { c.session.Diagnostics = diagnostics }()
-	c.place.Lenient, row = true, make(sql.Row, len(c.def.Columns))
+	c.place.Lenient, row = false, make(sql.Row, len(c.def.Columns))
 	for i, column := range c.def.Columns {
 		switch f := c.fields[i]; {
+		case f.source >= 0 && old[f.source] == nil:
 		case f.source >= 0:
 			row[i], err = c.carry(f, column, old)
 		case current != nil:
