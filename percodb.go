@@ -1,0 +1,136 @@
+// Package percodb runs a MySQL-compatible database inside a Go program.
+//
+// The short way is the database/sql driver that this package registers:
+//
+//	db, err := sql.Open("percodb", "data")     // in a directory
+//	db, err := sql.Open("percodb", ":memory:") // in memory
+//
+// Open gives more control. Instances share nothing, so a process may have many.
+// Without cgo, build with -tags gms_pure_go.
+package percodb
+
+import (
+	"crypto/tls"
+	"errors"
+	"io"
+	"maps"
+	"net"
+	"slices"
+	"sync"
+
+	"github.com/sirupsen/logrus"
+
+	"github.com/percodb/percodb/kv"
+	"github.com/percodb/percodb/kv/pebble"
+	"github.com/percodb/percodb/server"
+	"github.com/percodb/percodb/sqlengine"
+	"github.com/percodb/percodb/txn"
+)
+
+// Options configures an Instance. The zero value is a database in memory, with no port.
+type Options struct {
+	// Dir is the data directory, which is created if need be. Empty keeps everything in memory.
+	Dir string
+	// CacheSize is the bytes of memory for caching data. Zero means 256 MiB.
+	CacheSize int64
+	// Listen is a TCP address for MySQL clients, and Socket the path of a Unix socket. Each may be empty.
+	Listen, Socket string
+	// TLS, if set, is offered to those clients.
+	TLS *tls.Config
+	// RootPassword is given to root when the store is created.
+	RootPassword string
+	// Variables are the starting values of global system variables, by name.
+	Variables map[string]any
+	// Log receives the instance's messages. Nil sends errors to standard error.
+	Log logrus.FieldLogger
+}
+
+// Instance is a running database.
+type Instance struct {
+	addr   net.Addr
+	db     *txn.DB
+	engine *sqlengine.Engine
+	server *server.Server
+
+	parts     []io.Closer // In the order of opening.
+	closeOnce sync.Once
+	closeErr  error
+}
+
+// Open starts an instance. One instance at a time may use a directory.
+func Open(opts Options) (*Instance, error) {
+	if opts.Log == nil {
+		log := logrus.New()
+		log.SetLevel(logrus.ErrorLevel)
+		opts.Log = log
+	}
+	// Listening comes first, so that an address in use leaves no new store behind.
+	listeners, err := listen(opts)
+	i := &Instance{}
+	if err == nil {
+		if opts.Listen != "" {
+			i.addr = listeners[0].Addr()
+		}
+		err = i.start(opts)
+	}
+	for _, listener := range listeners {
+		if err != nil {
+			_ = listener.Close() // It never served.
+			continue
+		}
+		err = i.server.Serve(listener)
+	}
+	if err != nil {
+		return nil, errors.Join(err, i.Close())
+	}
+	return i, nil
+}
+
+func (i *Instance) start(opts Options) error {
+	store, err := openStore(opts)
+	if err != nil {
+		return err
+	}
+	i.db, err = txn.Open(store, txn.Config{OnError: func(err error) { opts.Log.Error(err) }})
+	if err != nil {
+		return errors.Join(err, store.Close())
+	}
+	i.parts = append(i.parts, i.db)
+	i.engine, err = sqlengine.Open(i.db, sqlengine.Options{RootPassword: opts.RootPassword, Variables: i.variables(opts), Log: opts.Log})
+	if err != nil {
+		return err
+	}
+	i.server = server.New(i.engine, server.Options{TLS: opts.TLS, Log: opts.Log})
+	i.parts = append(i.parts, i.engine, i.server)
+	return nil
+}
+
+func openStore(opts Options) (kv.Store, error) {
+	return pebble.Open(pebble.Options{Dir: opts.Dir, InMemory: opts.Dir == "", CacheSize: opts.CacheSize, Log: opts.Log})
+}
+
+// variables adds the system variables that report the other options.
+func (i *Instance) variables(opts Options) map[string]any {
+	variables := map[string]any{"datadir": opts.Dir, "socket": opts.Socket, "port": int64(0), "have_ssl": "DISABLED"}
+	if address, ok := i.addr.(*net.TCPAddr); ok {
+		variables["port"], variables["bind_address"] = int64(address.Port), address.IP.String()
+	}
+	if opts.TLS != nil {
+		variables["have_ssl"] = "YES"
+	}
+	maps.Copy(variables, opts.Variables)
+	return variables
+}
+
+// Addr returns the TCP address that the instance listens on, or nil.
+func (i *Instance) Addr() net.Addr { return i.addr }
+
+// Close ends every connection, rolls back their transactions, and closes the store.
+func (i *Instance) Close() error {
+	i.closeOnce.Do(func() {
+		for _, part := range slices.Backward(i.parts) {
+			i.closeErr = errors.Join(i.closeErr, part.Close())
+		}
+	})
+	return i.closeErr
+}
