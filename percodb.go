@@ -111,12 +111,9 @@ func openStore(opts Options) (kv.Store, error) {
 
 // variables adds the system variables that report the other options.
 func (i *Instance) variables(opts Options) map[string]any {
-	variables := map[string]any{"datadir": opts.Dir, "socket": opts.Socket, "port": int64(0), "have_ssl": "DISABLED"}
+	variables := map[string]any{"datadir": opts.Dir, "socket": opts.Socket, "port": int64(0)}
 	if address, ok := i.addr.(*net.TCPAddr); ok {
 		variables["port"], variables["bind_address"] = int64(address.Port), address.IP.String()
-	}
-	if opts.TLS != nil {
-		variables["have_ssl"] = "YES"
 	}
 	maps.Copy(variables, opts.Variables)
 	return variables
