@@ -17,6 +17,8 @@ type Scalars struct {
 	exprs []*bind.Expr
 	// err is a failure of Begin, which Eval reports.
 	err error
+	// running is set until the end of the statement that called Begin.
+	running bool
 
 	nodes []ast.Expr
 	src   session.Source
@@ -61,9 +63,15 @@ func (s *Scalars) Begin(ctx *sql.Context) {
 	if s.err != nil || len(s.Subqueries) == 0 {
 		return
 	}
+	if !s.running {
+		s.running = true
+		session.Of(ctx).AfterStatement(func() {
+			s.running = false
+			s.end()
+		})
+	}
 	if s.err = s.guard(ctx); s.err == nil {
 		s.err = s.begin(ctx)
-		session.Of(ctx).AfterStatement(s.end)
 	}
 }
 

@@ -313,7 +313,7 @@ func (b *Binder) output(s *scope, i int) (*Expr, error) {
 		return nil, sqlerr.WrongGroupField.New(output.Column.Name)
 	case windowed && (s.clause == havingClause || s.inWindow):
 		return nil, sqlerr.WindowAliasMisplaced.New(output.Column.Name)
-	case !output.Expr.Volatile || windowed:
+	case !output.Expr.Volatile || windowed || s.inAggregate:
 		return output.Expr, nil
 	}
 	pin := Assignment{Slot: b.allocate(block, 1), Expr: output.Expr}

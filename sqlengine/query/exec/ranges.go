@@ -103,6 +103,8 @@ type spanBuilder struct {
 	index  *catalog.Index
 	parts  []catalog.Part
 	prefix []byte
+	// equal is the prefix and the values of Equal, once built.
+	equal []byte
 
 	// arena holds the bytes of intervals and spans.
 	arena   []byte
@@ -194,16 +196,16 @@ func (b *spanBuilder) build() ([]span, error) {
 		}
 		null = null || point.null
 	}
-	prefix := b.since(0)
+	b.equal = b.since(0)
 	if b.Rest == nil {
-		b.addSpan(prefix, null, nil)
+		b.addSpan(b.equal, null, nil)
 		return b.spans, nil
 	}
 	if err := b.push(b.Rest); err != nil {
 		return nil, err
 	}
 	for box := range slices.Chunk(b.boxes, b.Width) {
-		b.addSpan(prefix, null, box)
+		b.addSpan(b.equal, null, box)
 	}
 	if len(b.spans) <= 1 {
 		return b.spans, nil

@@ -42,6 +42,7 @@ type Path struct {
 	Unique bool
 	// Ordered means that the rows come in the order that the query wants.
 	Ordered bool
+	Skip    *Skip
 	// Finders, if set, replace Index: they find keys, and each row is read once.
 	Finders []Finder
 
@@ -116,6 +117,8 @@ type pathState struct {
 	spans []span
 	// visit takes each entry in the spans.
 	visit func(key, value []byte) error
+	// readSpan, if set, replaces a plain reading of each span.
+	readSpan func(span) error
 	// find, if set, reads the path instead.
 	find    Step
 	finders []*pathState
@@ -163,7 +166,9 @@ func newPathState(r *Run, scan *Scan, path *Path, emit Step) *pathState {
 	default:
 		p.visit = p.visitEntry
 	}
-	p.builder = newSpanBuilder(r, p.layout, path)
+	if p.builder = newSpanBuilder(r, p.layout, path); path.Skip != nil {
+		p.linkSkip()
+	}
 	return p
 }
 
@@ -186,20 +191,22 @@ func (p *pathState) prepare() (err error) {
 	return err
 }
 
-func (p *pathState) read() error {
+func (p *pathState) read() (err error) {
 	if p.find != nil {
 		return p.find()
 	}
-	view := p.view()
-	for i := range p.spans {
+	for i := 0; i < len(p.spans) && err == nil; i++ {
+		s := p.spans[i]
 		if p.Reverse {
-			i = len(p.spans) - 1 - i
+			s = p.spans[len(p.spans)-1-i]
 		}
-		if err := p.run.visitSpan(view, p.spans[i], p.Reverse, p.visit); err != nil {
-			return err
+		if p.readSpan != nil {
+			err = p.readSpan(s)
+		} else {
+			err = p.run.visitSpan(p.view(), s, p.Reverse, p.visit)
 		}
 	}
-	return nil
+	return err
 }
 
 func (r *Run) visitSpan(view txn.Reader, s span, reverse bool, visit func(key, value []byte) error) error {

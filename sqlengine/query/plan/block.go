@@ -5,8 +5,6 @@ import (
 	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
-	"github.com/dolthub/go-mysql-server/sql/expression"
-	"github.com/dolthub/go-mysql-server/sql/types"
 
 	"github.com/percodb/percodb/sqlengine/corrections"
 	"github.com/percodb/percodb/sqlengine/query/bind"
@@ -25,8 +23,10 @@ type blockPlan struct {
 	driver *exec.Scan
 	// wanted is that order.
 	wanted []bind.Order
-	limit  *exec.Limit
-	locks  []exec.RowLock
+	// order is that of the result.
+	order []bind.Order
+	limit *exec.Limit
+	locks []exec.RowLock
 	// results are the slots that are needed after grouping.
 	results bind.Slots
 	// firstAccess is where the block's entries begin in Accesses.
@@ -37,7 +37,7 @@ func (p *Planner) block(block *bind.Block, d demand) (exec.Node, error) {
 	if err := p.ctx.Err(); err != nil {
 		return nil, err
 	}
-	b := &blockPlan{Planner: p, Block: block, demand: d, firstAccess: len(p.Accesses)}
+	b := &blockPlan{Planner: p, Block: block, demand: d, order: block.OrderBy, firstAccess: len(p.Accesses)}
 	b.results = bind.Reads(block.ResultInputs()...).Union(d.keep).Intersection(block.Owned)
 	if block.Limit != nil {
 		b.limit = &exec.Limit{Count: block.Limit.Value, CountsAll: block.CountsAllRows}
@@ -93,9 +93,11 @@ func (b *blockPlan) from() (err error) {
 		}
 	})
 	want := wish{live: live, repeated: b.repeated, anyOrder: b.Grouped}
-	if b.Grouped && len(b.GroupBy) == 0 && b.locks == nil {
-		if b.root, err = b.extremes(want); b.root != nil || err != nil {
-			return err
+	if b.Grouped || b.Distinct {
+		for _, shortcut := range []func(wish) (bool, error){b.extremes, b.skipping} {
+			if done, err := shortcut(want); done || err != nil {
+				return err
+			}
 		}
 	}
 	b.wanted = b.wantedOrder()
@@ -118,19 +120,26 @@ func (b *blockPlan) wantedOrder() []bind.Order {
 	case b.Rollup != nil:
 		return ascending(b.GroupBy)
 	case b.Grouped:
-		// Any order of the keys groups them, so take that of ORDER BY if it is one.
-		order := b.OrderBy
-		if slices.ContainsFunc(order, func(key bind.Order) bool { return !slices.ContainsFunc(b.GroupBy, key.Expr.Same) }) {
-			order = nil
-		}
-		rest := slices.DeleteFunc(slices.Clone(b.GroupBy), func(e *bind.Expr) bool {
-			return slices.ContainsFunc(bind.OrderExprs(order), e.Same)
-		})
-		return slices.Concat(order, ascending(rest))
+		return b.orderOfKeys(b.GroupBy)
 	case len(b.Windows) > 0:
 		return windowOrder(b.Windows[0])
 	}
 	return b.OrderBy
+}
+
+// orderOfKeys returns an order that brings equal keys together. Any will do, so
+// it begins with ORDER BY if that has only keys.
+func (b *blockPlan) orderOfKeys(keys []*bind.Expr) []bind.Order {
+	order := slices.Clone(b.OrderBy)
+	if slices.ContainsFunc(order, func(key bind.Order) bool { return !slices.ContainsFunc(keys, key.Expr.Same) }) {
+		order = nil
+	}
+	for _, key := range keys {
+		if !slices.ContainsFunc(bind.OrderExprs(order), key.Same) {
+			order = append(order, bind.Order{Expr: key})
+		}
+	}
+	return order
 }
 
 func windowOrder(w *bind.Window) []bind.Order {
@@ -211,39 +220,6 @@ func accumulators(function corrections.Aggregation) func() exec.Accumulator {
 	return function.NewState
 }
 
-// extremes plans the input of a block that only takes MIN and MAX over one
-// table, as the ends of indexes. It returns nil if that cannot be done.
-func (b *blockPlan) extremes(want wish) (exec.Node, error) {
-	if len(b.From.Members) != 1 || len(b.Aggregates) == 0 || b.results.Intersects(b.From.Slots()) || b.Volatile {
-		return nil, nil
-	}
-	relation, one := b.From.Members[0], expression.NewLiteral(int64(1), types.Int64)
-	if _, ok := relation.Source.(*bind.Table); !ok {
-		return nil, nil
-	}
-	var ends exec.Concat
-	for _, call := range b.Aggregates {
-		if call.Name != "min" && call.Name != "max" {
-			return nil, nil
-		}
-		arg := call.Args[0]
-		// MIN and MAX compare the labels of an ENUM or SET, and its index does not.
-		class := value.ClassOf(arg.Type)
-		if arg.Op != bind.Slot || class == value.Enum || class == value.Set {
-			return nil, nil
-		}
-		limit := &exec.Limit{Count: one}
-		want.order, want.limit, want.few, want.skipNull = []bind.Order{{Expr: arg, Descending: call.Name == "max"}}, limit, true, true
-		scan, err := b.scan(relation, b.From.Conditions, want)
-		if err != nil || len(scan.Paths) != 1 || !scan.Paths[0].Ordered {
-			return nil, err
-		}
-		limit.Input, ends.Inputs = scan, append(ends.Inputs, limit)
-	}
-	b.Accesses = append(b.Accesses, &Access{Block: b.Block, Role: b.role, Notes: []string{"Select tables optimized away"}})
-	return &ends, nil
-}
-
 func (b *blockPlan) window(w *bind.Window) {
 	carry := b.results.Copy()
 	for _, later := range b.Windows[slices.Index(b.Windows, w):] {
@@ -306,7 +282,7 @@ func (b *blockPlan) finish() {
 			top = nil
 		}
 	}
-	b.sort(b.OrderBy, carry, top)
+	b.sort(b.order, carry, top)
 	b.lock()
 	if b.limit != nil {
 		b.limit.Input, b.root = b.root, b.limit
