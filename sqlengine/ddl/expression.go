@@ -104,6 +104,8 @@ func printNode(out *ast.TrackedBuffer, node ast.SQLNode) {
 		out.WriteByte('(')
 		node.Format(out)
 		out.WriteByte(')')
+	case *ast.IntervalExpr:
+		out.Myprintf("interval %v %s", n.Expr, strings.ToLower(n.Unit))
 	case *ast.NotExpr:
 		out.Myprintf("(not(%v))", n.Expr)
 	case *ast.UnaryExpr:
@@ -117,9 +119,11 @@ func printNode(out *ast.TrackedBuffer, node ast.SQLNode) {
 	}
 }
 
+var escapeString = strings.NewReplacer(`\`, `\\`, `'`, `\'`, "\x00", `\0`, "\n", `\n`, "\r", `\r`, "\x1a", `\Z`).Replace
+
 func printLiteral(out *ast.TrackedBuffer, literal *ast.SQLVal, introducer string) {
 	if literal.Type == ast.StrVal {
-		out.WriteString(introducer + syntax.QuoteString(string(literal.Val)))
+		out.WriteString(introducer + "'" + escapeString(string(literal.Val)) + "'")
 	} else {
 		literal.Format(out)
 	}

@@ -123,7 +123,8 @@ func (m *migration) extendStorage() (err error) {
 	spare := slices.Clone(m.old.Indexes)
 	for _, ix := range m.def.Indexes {
 		if i := slices.IndexFunc(spare, func(old *catalog.Index) bool { return m.sameEntries(old, ix) }); i >= 0 {
-			ix.ID, spare = spare[i].ID, slices.Delete(spare, i, i+1)
+			ix.ID = spare[i].ID
+			spare = slices.Delete(spare, i, i+1)
 		} else if ix.ID, err = m.editor.NewID(m.ctx); err != nil {
 			return err
 		} else {

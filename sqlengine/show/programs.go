@@ -153,7 +153,7 @@ var eventsTable = define("EVENTS", `EVENT_CATALOG EVENT_SCHEMA:name EVENT_NAME D
 		}
 		starts := eventTime(e, e.Starts)
 		v.add(append([]any{
-			catalogName, e.Database, e.Name, definer(e.Origin), e.TimeZone, "SQL", e.Body, kind, only(!recurs, starts), only(recurs, interval(e)),
+			catalogName, e.Database, e.Name, definer(e.Origin), e.TimeZone, "SQL", e.Body, kind, only(!recurs, starts), only(recurs, e.Every),
 			only(recurs, e.Unit), e.SQLMode, only(recurs, starts), only(!e.Ends.IsZero(), eventTime(e, e.Ends)), status, completion(e), e.Created,
 			cmp.Or(e.Altered, e.Created), nil, e.Comment, 1,
 		}, v.originFacts(e.Database, e.Origin)...)...)
@@ -163,19 +163,11 @@ var eventsTable = define("EVENTS", `EVENT_CATALOG EVENT_SCHEMA:name EVENT_NAME D
 
 func completion(e *catalog.Event) string { return when(!e.Preserve, "NOT ") + "PRESERVE" }
 
-// interval quotes the count of a unit that has several fields, such as HOUR_MINUTE.
-func interval(e *catalog.Event) string {
-	if strings.Contains(e.Unit, "_") {
-		return syntax.QuoteString(e.Every)
-	}
-	return e.Every
-}
-
 func createEvent(e *catalog.Event) string {
 	at := func(t time.Time) string { return syntax.QuoteString(time.Time(eventTime(e, t)).Format(time.DateTime)) }
 	schedule, status := "AT "+at(e.Starts), "DISABLE"
 	if e.Every != "" {
-		schedule = "EVERY " + interval(e) + " " + e.Unit + " STARTS " + at(e.Starts) + when(!e.Ends.IsZero(), " ENDS "+at(e.Ends))
+		schedule = "EVERY " + e.Every + " " + e.Unit + " STARTS " + at(e.Starts) + when(!e.Ends.IsZero(), " ENDS "+at(e.Ends))
 	}
 	if e.Enabled {
 		status = "ENABLE"
