@@ -109,6 +109,7 @@ func (e *Engine) assemble(db *txn.DB, opts Options) {
 	}
 	e.services.Queries.TempDir = opts.TempDir
 	e.services.Functions["current_role"] = session.Function{Type: types.LongText, Call: access.CurrentRole}
+	e.services.Functions["load_file"] = loadFileFunction
 	e.quietQuery, _ = e.recognize("SELECT", syntax.Mode{})
 	e.quietQuery.Quiet = true
 }

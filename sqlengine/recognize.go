@@ -25,6 +25,7 @@ func (e *Engine) recognize(text string, mode syntax.Mode) (session.Handler, erro
 		async.Recognize,
 		query.Recognize,
 		dml.Recognize,
+		dml.RecognizeLoad,
 		recognizeTransaction,
 		recognizeLocks,
 		access.Recognize,

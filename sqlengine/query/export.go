@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
@@ -65,14 +64,9 @@ func compileExport(ctx *sql.Context, q *Query, into *ast.Into) (session.Plan, er
 }
 
 func (p *exportPlan) Run(ctx *sql.Context, _ session.Sink) (result session.Result, err error) {
-	directory, _ := session.Of(ctx).Services.Globals.Get("secure_file_priv").(string)
-	name, err := filepath.Rel(directory, p.path)
-	if directory == "" || err != nil || !filepath.IsLocal(name) {
-		return result, sqlerr.OptionPreventsStatement.New("--secure-file-priv")
-	}
-	root, err := os.OpenRoot(directory)
+	root, name, err := session.Of(ctx).FileRoot(p.path)
 	if err != nil {
-		return result, sqlerr.CannotWriteFile.New(p.path, err)
+		return result, err
 	}
 	defer func() { err = errors.Join(err, root.Close()) }()
 	file, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o640)

@@ -57,7 +57,7 @@ func TestParse(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, &loaddata.Statement{
 		Local: true, File: "a'b", Replace: true, Table: syntax.ObjectName{Database: "d", Name: "t"}, IgnoreLines: 2,
-		Format:  loaddata.Format{Charset: "latin1", FieldEnd: ";", Enclosure: `"`, OptionallyEnclosed: true, LineStart: ">", LineEnd: "\r\n"},
+		Format:  loaddata.Format{Charset: "latin1", FieldEnd: ";", Enclosure: `"`, LineStart: ">", LineEnd: "\r\n"},
 		Targets: []loaddata.Target{{Name: "a"}, {Name: "b c", Variable: true}},
 		Set:     []loaddata.Assignment{{Column: "b", Expression: "concat(@x, ',')"}, {Column: "c", Expression: "DEFAULT"}},
 	}, s)
@@ -96,19 +96,13 @@ func TestBrokenFileIsNotCutShort(t *testing.T) {
 	require.ErrorContains(t, err, "64 MiB")
 }
 
-func FuzzWrittenFieldsAreReadBack(f *testing.F) {
-	f.Add([]byte("a,\"b\"\n"), []byte("\\N\t\x00"))
-	f.Add([]byte{}, []byte("NULL\\"))
-	f.Fuzz(func(t *testing.T, a, b []byte) {
-		for _, clauses := range []string{"", csv, csv + ` LINES STARTING BY '>' TERMINATED BY '\r\n'`} {
+// FuzzSplit requires that where the pieces of a file arrive does not matter.
+func FuzzSplit(f *testing.F) {
+	f.Add([]byte("a,\"b\"\"\r\n\"\r\n>\\N,NULL\t\\"))
+	f.Fuzz(func(t *testing.T, file []byte) {
+		for _, clauses := range []string{"", csv, csv + ` ESCAPED BY '"' LINES STARTING BY '>' TERMINATED BY '\r\n'`} {
 			s := parse(t, clauses)
-			var file []byte
-			for i, value := range [][]byte{append([]byte{}, a...), nil, append([]byte{}, b...)} {
-				file = s.Format.AppendField(file, i, value, false)
-			}
-			file = append(file, s.Format.LineEnd...)
-			require.Equal(t, [][]string{{string(a), "<null>", string(b)}}, split(t, s, bytes.NewReader(file)))
-			split(t, s, bytes.NewReader(a)) // Any file at all has an end.
+			require.Equal(t, split(t, s, bytes.NewReader(file)), split(t, s, iotest.OneByteReader(bytes.NewReader(file))))
 		}
 	})
 }

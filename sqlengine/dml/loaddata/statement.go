@@ -1,4 +1,4 @@
-// Package loaddata reads the statement LOAD DATA, and reads and writes files of delimited text,
+// Package loaddata reads the statement LOAD DATA, and splits its files of delimited text,
 // byte for byte as MySQL does. It knows nothing of tables or sessions.
 package loaddata
 
@@ -16,7 +16,6 @@ type Format struct {
 	Charset            string // Empty if none was named.
 	FieldEnd           string
 	Enclosure          string
-	OptionallyEnclosed bool // Only matters for writing.
 	Escape             string
 	LineStart, LineEnd string
 }
@@ -61,7 +60,7 @@ func Parse(text string, mode syntax.Mode) (*Statement, error) {
 	if r.At("PARTITION") {
 		return nil, sqlerr.Unsupported("partitions")
 	}
-	s.Format = ParseFormat(r)
+	s.Format = parseFormat(r)
 	if r.Accept("IGNORE") {
 		s.IgnoreLines = r.NeedNumber()
 		r.NeedAny("LINES", "ROWS")
@@ -101,8 +100,8 @@ func parseAssignment(r *syntax.Reader) (a Assignment) {
 	return a
 }
 
-// ParseFormat reads the optional CHARACTER SET, FIELDS and LINES clauses of LOAD DATA or INTO OUTFILE.
-func ParseFormat(r *syntax.Reader) Format {
+// parseFormat reads the optional CHARACTER SET, FIELDS and LINES clauses.
+func parseFormat(r *syntax.Reader) Format {
 	f := Format{FieldEnd: "\t", Escape: `\`, LineEnd: "\n"}
 	if r.Accept("CHARACTER", "SET") || r.Accept("CHAR", "SET") || r.Accept("CHARSET") {
 		if f.Charset = r.AcceptAny("binary"); f.Charset == "" {
@@ -112,7 +111,7 @@ func ParseFormat(r *syntax.Reader) Format {
 		}
 	}
 	if r.AcceptAny("FIELDS", "COLUMNS") != "" {
-		f.OptionallyEnclosed = parseSeparators(r, map[string]*string{"TERMINATED": &f.FieldEnd, "ENCLOSED": &f.Enclosure, "ESCAPED": &f.Escape})
+		parseSeparators(r, map[string]*string{"TERMINATED": &f.FieldEnd, "ENCLOSED": &f.Enclosure, "ESCAPED": &f.Escape})
 	}
 	if r.Accept("LINES") {
 		parseSeparators(r, map[string]*string{"TERMINATED": &f.LineEnd, "STARTING": &f.LineStart})
@@ -126,17 +125,17 @@ func ParseFormat(r *syntax.Reader) Format {
 }
 
 // parseSeparators reads one or more of "name BY text", in any order.
-func parseSeparators(r *syntax.Reader, named map[string]*string) (optionally bool) {
+func parseSeparators(r *syntax.Reader, named map[string]*string) {
 	for first := true; ; first = false {
 		if named["ENCLOSED"] != nil && r.At("OPTIONALLY", "ENCLOSED") {
-			optionally = r.Accept("OPTIONALLY")
+			r.Next() // It matters only for writing.
 		}
 		separator := named[strings.ToUpper(r.Peek().Text)]
 		if separator == nil {
 			if first {
 				r.Fail()
 			}
-			return optionally
+			return
 		}
 		r.Next()
 		r.Need("BY")
