@@ -164,5 +164,6 @@ func (e *Engine) closeSession(s *session.Session) {
 	if err := ddl.DropTemporaries(s); err != nil {
 		e.services.Log.WithError(err).Warn("temporary tables are left until the next start")
 	}
+	s.UnlockTables()
 	s.Owner.UnlockAll()
 }

@@ -54,7 +54,7 @@ func parseLockTables(r *syntax.Reader) action {
 		if err != nil {
 			return err
 		}
-		unlockTables(s)
+		s.UnlockTables()
 		return lockTables(ctx, s, wanted)
 	})
 }
@@ -89,15 +89,10 @@ func resolveTableLocks(s *session.Session, locks []tableLock) (map[string]bool, 
 func lockTables(ctx *sql.Context, s *session.Session, wanted map[string]bool) error {
 	s.LockedTables = map[string]bool{}
 	for _, key := range slices.Sorted(maps.Keys(wanted)) {
-		mode := txn.Frozen
-		if wanted[key] {
-			mode = txn.Exclusive
-		}
-		if err := s.Owner.Lock(ctx, []byte(key), mode, s.Settings.MetadataLockTimeout); err != nil {
-			unlockTables(s)
+		if err := s.LockTable(ctx, key, wanted[key]); err != nil {
+			s.UnlockTables()
 			return err
 		}
-		s.LockedTables[key] = wanted[key]
 	}
 	return nil
 }
@@ -109,16 +104,9 @@ func parseUnlockTables(r *syntax.Reader) action {
 		if s.LockedTables == nil {
 			return nil
 		}
-		defer unlockTables(s)
+		defer s.UnlockTables()
 		return commit(ctx, s)
 	})
-}
-
-func unlockTables(s *session.Session) {
-	for key := range s.LockedTables {
-		s.Owner.Unlock([]byte(key))
-	}
-	s.LockedTables = nil
 }
 
 const (

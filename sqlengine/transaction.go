@@ -100,7 +100,7 @@ func parseBegin(r *syntax.Reader) action {
 		if err := commit(ctx, s); err != nil {
 			return err
 		}
-		unlockTables(s)
+		s.UnlockTables()
 		if readOnly != nil {
 			s.Next.ReadOnly = readOnly
 		}

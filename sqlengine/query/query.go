@@ -73,6 +73,9 @@ func (p *program) plan(ctx *sql.Context) (planner *plan.Planner, root exec.Node,
 
 // guard keeps DDL off the tables whose rows the statement locks.
 func (p *program) guard(ctx *sql.Context) error {
+	if err := session.Of(ctx).AwaitTables(ctx, p.Stored); err != nil {
+		return err
+	}
 	for _, locked := range p.Locked {
 		if err := session.Of(ctx).GuardTable(ctx, locked.Definition, !locked.Lock.Shared); err != nil {
 			return err

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -78,4 +79,54 @@ func (s *Session) GuardTable(ctx *sql.Context, def *catalog.Table, write bool) e
 		return sqlerr.TableLockedForRead.New(def.Name)
 	}
 	return s.Txn.Guard(ctx, key, txn.Shared)
+}
+
+// AwaitTables waits until no other session holds any of the tables by LOCK TABLES ... WRITE.
+func (s *Session) AwaitTables(ctx *sql.Context, defs []*catalog.Table) error {
+	if s.Services.writeLocks.Load() == 0 {
+		return nil
+	}
+	for _, def := range defs {
+		key := table.LayoutOf(def).GuardKey
+		holder, held := s.Services.writeLocked.Load(string(key))
+		if !held || holder == s || def.Temporary {
+			continue
+		}
+		if err := s.Txn.Guard(ctx, key, txn.Shared); err != nil {
+			return err
+		}
+		// A transaction that has read something else since changed keeps its snapshot.
+		if err := s.Txn.Refresh(ctx); err != nil && !errors.Is(err, txn.ErrConflict) {
+			return err
+		}
+	}
+	return nil
+}
+
+// LockTable takes one of the locks of LOCK TABLES, on a table's guard key.
+func (s *Session) LockTable(ctx *sql.Context, key string, write bool) error {
+	mode := txn.Frozen
+	if write {
+		mode = txn.Exclusive
+	}
+	if err := s.Owner.Lock(ctx, []byte(key), mode, s.Settings.MetadataLockTimeout); err != nil {
+		return err
+	}
+	if s.LockedTables[key] = write; write {
+		s.Services.writeLocked.Store(key, s)
+		s.Services.writeLocks.Add(1)
+	}
+	return nil
+}
+
+// UnlockTables ends LOCK TABLES.
+func (s *Session) UnlockTables() {
+	for key, write := range s.LockedTables {
+		if write {
+			s.Services.writeLocked.Delete(key)
+			s.Services.writeLocks.Add(-1)
+		}
+		s.Owner.Unlock([]byte(key))
+	}
+	s.LockedTables = nil
 }

@@ -30,6 +30,8 @@ type Statement struct {
 	Slots      int
 	Subqueries []*Subquery
 	Matches    []*Match
+	// Stored are the definitions of all the stored tables that it reads.
+	Stored []*catalog.Table
 	// Locked are the tables under a locking clause.
 	Locked []*Table
 	// Transient means that the binding holds only for this run: it took the type

@@ -88,7 +88,7 @@ func (b *Binder) storedTable(at position, table *namedTable, def *catalog.Table,
 	}
 	source.KeySlot = b.allocate(at.block, 1)
 	r.Slots.Add(source.KeySlot)
-	b.tables = append(b.tables, r)
+	b.tables, b.Stored = append(b.tables, r), append(b.Stored, def)
 	source.Indexes, err = usableIndexes(def, table.alias, hints)
 	return result, err
 }
