@@ -12,11 +12,15 @@ import (
 )
 
 // freshStorage gives a definition empty indexes, and a record without gaps.
-func (j *job) freshStorage(def *catalog.Table) (err error) {
+func (j *job) freshStorage(def *catalog.Table) error {
 	def.Slots = len(def.Columns)
 	for i, column := range def.Columns {
 		column.Slot, column.Fill = i, nil
 	}
+	return j.freshIndexes(def)
+}
+
+func (j *job) freshIndexes(def *catalog.Table) (err error) {
 	for _, ix := range def.AllIndexes() {
 		if ix.ID, err = j.editor.NewID(j.ctx); err != nil {
 			return err
@@ -95,8 +99,9 @@ func (j *job) truncate(old *catalog.Table) error {
 			return err
 		}
 	}
+	// The slots stay as they are: ASYNC triggers have yet to read the deleted records.
 	def := old.Clone()
-	if err := j.freshStorage(def); err != nil {
+	if err := j.freshIndexes(def); err != nil {
 		return err
 	}
 	if err := j.startCounter(def, 1); err != nil {
