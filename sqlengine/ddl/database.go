@@ -7,6 +7,7 @@ import (
 
 	"github.com/percodb/percodb/sqlengine/access"
 	"github.com/percodb/percodb/sqlengine/catalog"
+	"github.com/percodb/percodb/sqlengine/program"
 	"github.com/percodb/percodb/sqlengine/session"
 	"github.com/percodb/percodb/sqlengine/sqlerr"
 	"github.com/percodb/percodb/sqlengine/syntax"
@@ -114,7 +115,7 @@ func (j *job) dropDatabase(name string, excused bool) error {
 		return err
 	}
 	for _, event := range c.Events(name) {
-		if err := j.editor.DeleteEvent(j.ctx, name, event.Name); err != nil {
+		if err := program.DeleteEvent(j.ctx, j.session.Txn, j.editor, event); err != nil {
 			return err
 		}
 	}

@@ -48,7 +48,7 @@ func (d *draft) parent(fk *catalog.ForeignKey) (*catalog.Table, bool) {
 
 func (d *draft) addForeignKeys() error {
 	for _, spec := range d.change.foreignKeys {
-		fk := &spec
+		fk := new(spec)
 		fk.Name = cmp.Or(fk.Name, nextName(d.def.ForeignKeys, d.def.Name+foreignKeyInfix, foreignKeyName))
 		fk.ParentDatabase = cmp.Or(fk.ParentDatabase, d.def.Database)
 		fk.Columns = spellings(d.def, fk.Columns)

@@ -111,7 +111,7 @@ func (d *definition) renameEvent(r *syntax.Reader, event *catalog.Event) error {
 	if _, exists := d.Catalog.Event(to.Database, to.Name); exists {
 		return sqlerr.EventExists.New(to.Name)
 	}
-	if err := deleteEvent(d.ctx, d.Txn, d.editor, event); err != nil {
+	if err := DeleteEvent(d.ctx, d.Txn, d.editor, event); err != nil {
 		return err
 	}
 	event.Database, event.Name = to.Database, to.Name
@@ -134,7 +134,7 @@ func (d *definition) dropEvent(r *syntax.Reader) error {
 	if err := access.CheckOwner(d.ctx, event.Definer); err != nil {
 		return err
 	}
-	return deleteEvent(d.ctx, d.Txn, d.editor, event)
+	return DeleteEvent(d.ctx, d.Txn, d.editor, event)
 }
 
 // isOver reports whether the event's schedule lies wholly in the past.

@@ -48,7 +48,8 @@ func LastRun(ctx *sql.Context, event *catalog.Event) (time.Time, error) {
 	return lastRun(ctx, session.Of(ctx).Txn, event)
 }
 
-func deleteEvent(ctx context.Context, t *txn.Txn, editor catalog.Editor, event *catalog.Event) error {
+// DeleteEvent removes an event and the record of its last run.
+func DeleteEvent(ctx context.Context, t *txn.Txn, editor catalog.Editor, event *catalog.Event) error {
 	if err := t.Delete(ctx, lastRunKey(event)); err != nil {
 		return err
 	}
@@ -193,7 +194,7 @@ func (s *scheduler) claim(ctx context.Context, t *txn.Txn, seen *catalog.Event, 
 		retired.Enabled = false
 		return claimed, editor.PutEvent(ctx, &retired)
 	}
-	return claimed, deleteEvent(ctx, t, editor, event)
+	return claimed, DeleteEvent(ctx, t, editor, event)
 }
 
 func (s *scheduler) run(parent context.Context, event *catalog.Event) error {

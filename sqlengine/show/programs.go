@@ -9,6 +9,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql"
 
 	"github.com/percodb/percodb/sqlengine/catalog"
+	"github.com/percodb/percodb/sqlengine/program"
 	"github.com/percodb/percodb/sqlengine/syntax"
 )
 
@@ -151,11 +152,15 @@ var eventsTable = define("EVENTS", `EVENT_CATALOG EVENT_SCHEMA:name EVENT_NAME D
 		if e.Enabled {
 			status = "ENABLED"
 		}
+		last, err := program.LastRun(v.ctx, e)
+		if err != nil {
+			return err
+		}
 		starts := eventTime(e, e.Starts)
 		v.add(append([]any{
 			catalogName, e.Database, e.Name, definer(e.Origin), e.TimeZone, "SQL", e.Body, kind, only(!recurs, starts), only(recurs, e.Every),
 			only(recurs, e.Unit), e.SQLMode, only(recurs, starts), only(!e.Ends.IsZero(), eventTime(e, e.Ends)), status, completion(e), e.Created,
-			cmp.Or(e.Altered, e.Created), nil, e.Comment, 1,
+			cmp.Or(e.Altered, e.Created), only(!last.IsZero(), eventTime(e, last)), e.Comment, 1,
 		}, v.originFacts(e.Database, e.Origin)...)...)
 	}
 	return nil

@@ -11,6 +11,7 @@
 //	A~ SQL           repeats for up to 10 s, until the answer is the expected one
 //	A@ user [word]   connects A anew as that user with that password, with no database chosen
 //	= 1|x|NULL       one expected row, in order; "= (none)" expects no rows
+//	| text           continues the expected row after a line break
 //	+ 2              the expected count of affected rows
 //	! 1062 1213      an expected error: any of these codes; "! any" accepts every server error
 //
@@ -92,6 +93,8 @@ func (c *Case) add(number int, line string) error {
 		return fmt.Errorf("%q belongs after %c<", line, last.who)
 	case mark == "=":
 		last.rows = append(last.rows, rest)
+	case mark == "|" && len(last.rows) > 0:
+		last.rows[len(last.rows)-1] += "\n" + rest
 	case mark == "!":
 		last.errors = strings.Fields(rest)
 	case mark == "+":

@@ -198,7 +198,10 @@ func (b *Binder) selectItem(s *scope, item *ast.AliasedExpr) error {
 	if source != nil {
 		name := description.Name
 		description = source.Column
-		description.Name = name
+		// information_schema's columns keep their own spelling, as those of MySQL's views do.
+		if !item.As.IsEmpty() || source.Database != "information_schema" {
+			description.Name = name
+		}
 	}
 	b.addOutput(s, e, description)
 	return nil

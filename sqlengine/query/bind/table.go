@@ -47,6 +47,9 @@ func (b *Binder) tableName(at position, name ast.TableName, node *ast.AliasedTab
 		}
 		return b.systemTable(at, table, system)
 	}
+	if strings.EqualFold(table.database, "information_schema") {
+		return joined{}, sqlerr.UnknownTable.New(strings.ToUpper(table.name), "information_schema")
+	}
 	asOf, err := b.pastTime(node.AsOf)
 	if err != nil {
 		return joined{}, err
