@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/go-sql-driver/mysql"
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/percodb/percodb/tests/harness"
@@ -243,10 +244,16 @@ func TestCancellingFreesLocks(t *testing.T) {
 		}
 		holder := lock(1)
 		for _, slow := range []string{"DELETE FROM " + table + " WHERE id = 1", "DO SLEEP(600)"} {
-			ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
-			_, err = lock(2).ExecContext(ctx, slow)
-			cancel()
-			require.ErrorIs(t, err, context.DeadlineExceeded)
+			waiter := lock(2)
+			ctx, cancel := context.WithCancel(t.Context())
+			go func() {
+				defer cancel()
+				assert.Eventually(t, func() bool {
+					return db.QueryRow("SELECT id FROM information_schema.processlist WHERE info = ?", slow).Scan(new(int)) == nil
+				}, time.Minute, time.Millisecond)
+			}()
+			_, err = waiter.ExecContext(ctx, slow)
+			require.ErrorIs(t, err, context.Canceled)
 		}
 		require.NoError(t, lock(2).Rollback())
 		require.NoError(t, holder.Rollback())
