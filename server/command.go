@@ -57,11 +57,11 @@ func (c *conn) command() error {
 func (c *conn) dispatch(code uint64, f *packet.Fields) error {
 	switch code {
 	case mysql.ComQuery:
-		return c.queries(c.decodeStatement(f.Rest()))
+		return c.queries(c.decode(f.Rest()))
 	case mysql.ComStmtExecute:
 		return c.execute(f)
 	case mysql.ComPrepare:
-		return c.prepare(c.decodeStatement(f.Rest()))
+		return c.prepare(c.decode(f.Rest()))
 	case mysql.ComStmtClose:
 		c.statements.close(uint32(f.Uint(4)))
 		return nil
@@ -75,14 +75,14 @@ func (c *conn) dispatch(code uint64, f *packet.Fields) error {
 	case mysql.ComPing:
 		return c.acknowledge(nil)
 	case mysql.ComInitDB:
-		return c.acknowledge(c.session.Use(c.decodeName(f.Rest())))
+		return c.acknowledge(c.session.Use(c.decode(f.Rest())))
 	case mysql.ComResetConnection:
 		c.statements.closeAll()
 		return c.acknowledge(c.session.Reset())
 	case mysql.ComSetOption:
 		return c.setOption(f.Uint(2))
 	case mysql.ComFieldList:
-		return c.listFields(c.decodeName(f.Terminated()))
+		return c.listFields(c.decode(f.Terminated()))
 	case comStatistics:
 		c.stream.End(append(c.stream.Begin(), c.server.statistics()...))
 		return nil

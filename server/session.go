@@ -32,7 +32,7 @@ func (c *conn) openSession(login *access.Login, claimed claim, adminOnly bool) (
 	if c.interruptible.Store(c.session); claimed.database == "" {
 		return nil
 	}
-	return c.session.Use(c.decodeName([]byte(claimed.database)))
+	return c.session.Use(c.decode([]byte(claimed.database)))
 }
 
 func (c *conn) client(login *access.Login, claimed claim) sqlengine.Client {

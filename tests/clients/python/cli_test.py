@@ -115,6 +115,9 @@ class Programs:
 class MySQL(Programs, unittest.TestCase):
     client, admin, importer = "mysql", "mysqladmin", "mysqlimport"
 
+    def test_is_not_mariadb_under_another_name(self):
+        self.assertNotIn("MariaDB", self.run_program(self.client, "--version"))
+
 
 class MariaDB(Programs, unittest.TestCase):
     client, admin, importer = "mariadb", "mariadb-admin", "mariadb-import"
