@@ -61,10 +61,7 @@ func systemVariable(ctx *sql.Context, text string) (sql.Expression, error) {
 func userVariable(ctx *sql.Context, name string) *eval.Node {
 	s := session.Of(ctx)
 	s.PlanOnce()
-	v, typ := s.UserVariable(name)
-	if value.ClassOf(typ) == value.Decimal && v != nil {
-		typ = value.TypeOf(v)
-	}
+	_, typ := s.UserVariable(name)
 	n := changing(eval.VariableType(ctx, typ), func(ctx *sql.Context) (any, sql.Type, error) {
 		v, typ := session.Of(ctx).UserVariable(name)
 		return v, typ, nil

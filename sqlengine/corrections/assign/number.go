@@ -33,10 +33,7 @@ func numberIn(from sql.Type, v any, typeName string, at Place) (any, *sqlerr.Err
 	switch {
 	case typeName == "double" && (numeral.Text == "" || numeral.Trailing):
 		f, _ := numeral.Float()
-		if numeral.Text == "" && s != "" {
-			return f, at.incorrect("DOUBLE", eval.Excerpt(s))
-		}
-		return f, at.truncation()
+		return f, at.incorrect("DOUBLE", eval.Excerpt(s))
 	case typeName == "double":
 		f, inRange := numeral.Float()
 		if !inRange {
@@ -106,6 +103,9 @@ func decimalStore(to sql.DecimalType) store {
 		number, problem := numberIn(from, v, "decimal", at)
 		given := eval.DecimalOf(number)
 		d := scalar.Rescale(given, scale, scalar.HalfAway)
+		if problem != nil && !at.Lenient {
+			return nil, problem
+		}
 		if unsigned && given.Sign() < 0 {
 			return at.outOfRange(ctx, apd.New(0, int32(-scale)))
 		}
@@ -177,7 +177,10 @@ func bitStore(to types.BitType) store {
 	return func(ctx *sql.Context, from sql.Type, v any, at Place) (any, error) {
 		var bits uint64
 		fits := true
-		if value.ClassOf(from).IsNumber() {
+		if class := value.ClassOf(from); class.IsNumber() || class == value.Enum || class == value.Set {
+			if class == value.Decimal && eval.FloatOf(v) < 0 {
+				return at.outOfRange(ctx, uint64(0))
+			}
 			n, _ := eval.RoundToInteger(v, eval.FloatOf(v) > 0)
 			bits = uint64(n)
 		} else {

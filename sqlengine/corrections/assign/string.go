@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/types"
 	"github.com/dolthub/vitess/go/sqltypes"
 
 	"github.com/percodb/percodb/sqlengine/corrections/eval"
@@ -58,8 +59,11 @@ func textStore(to sql.StringType) store {
 		if isText && charset == sql.CharacterSet_utf8mb4 && len(s) <= room && utf8.ValidString(s) && (!fixed || !strings.HasSuffix(s, " ")) {
 			return v, nil
 		}
-		if value.ClassOf(from) == value.Float {
+		switch class := value.ClassOf(from); {
+		case class == value.Float:
 			v = shortened(from, v, room)
+		case class == value.Bit && to.Type() != sqltypes.Text:
+			from = types.Uint64
 		}
 		text, wrong, err := textOf(from, v, charset)
 		if err != nil {
@@ -82,12 +86,16 @@ func textStore(to sql.StringType) store {
 	}
 }
 
+const mostFloatDigits = 17
+
 // shortened returns a float as text, with fewer digits if that makes it fit.
 func shortened(from sql.Type, v any, room int) string {
 	full, _ := value.String(from, v)
 	text := full
-	for digits := room; len(text) > room && digits > 0; digits-- {
-		text = string(scalar.AppendFloat(nil, eval.FloatOf(v), digits))
+	for digits := min(room, mostFloatDigits); len(text) > room && digits > 0; digits-- {
+		if text = string(scalar.AppendFloat(nil, eval.FloatOf(v), digits)); len(text) > room {
+			text = scalar.ShortExponent.Replace(strconv.FormatFloat(eval.FloatOf(v), 'e', digits-1, 64))
+		}
 	}
 	if len(text) > room {
 		return full

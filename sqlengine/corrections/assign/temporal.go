@@ -1,6 +1,7 @@
 package assign
 
 import (
+	"strings"
 	"time"
 
 	"github.com/dolthub/go-mysql-server/sql"
@@ -39,6 +40,9 @@ func dateStore(to sql.Type) store {
 	return func(ctx *sql.Context, from sql.Type, v any, at Place) (any, error) {
 		r, ok := eval.ReadingOf(ctx, from, v, false)
 		if !ok {
+			if err := eval.RefuseIrregular(ctx, r.Irregularity); err != nil && base != sqltypes.Timestamp {
+				return nil, err
+			}
 			return at.wrongTemporal(ctx, name, from, v, types.ZeroTime, sqlerr.DataTruncated)
 		}
 		t := temporal.Add(r.Date, fraction(ctx, r.Clock, precision)-r.Clock)
@@ -75,7 +79,7 @@ func instantOf(ctx *sql.Context, t time.Time, r temporal.Reading) (time.Time, bo
 func timeStore(precision int) store {
 	return func(ctx *sql.Context, from sql.Type, v any, at Place) (any, error) {
 		r, ok := eval.ReadingOf(ctx, from, v, true)
-		if !ok {
+		if !ok && strings.TrimSpace(eval.Shown(from, v)) != "" {
 			return at.wrongTemporal(ctx, "time", from, v, types.Timespan(0), sqlerr.DataTruncated)
 		}
 		t, inRange := temporal.Clamp(fraction(ctx, r.Clock, precision))

@@ -7,6 +7,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/types"
 
+	"github.com/percodb/percodb/sqlengine/session"
 	"github.com/percodb/percodb/sqlengine/sqlerr"
 	"github.com/percodb/percodb/sqlengine/value"
 	"github.com/percodb/percodb/sqlengine/value/jsondoc"
@@ -63,13 +64,26 @@ func WrongDate(shown string) *sqlerr.Error {
 	return sqlerr.TruncatedWrongValue.WithMessage("Incorrect datetime value: '" + shown + "'")
 }
 
+// RefuseIrregular returns an error if MySQL would, in the session's mode, keep a
+// date that has no form here. To call it invalid would lose it.
+func RefuseIrregular(ctx *sql.Context, irregularity temporal.Irregularity) error {
+	switch {
+	case irregularity == temporal.ZeroInDate && !HasMode(ctx, session.NoZeroInDate):
+		return sqlerr.Unsupported("dates with a zero month or day")
+	case irregularity == temporal.MissingDay && HasMode(ctx, session.AllowInvalidDates):
+		return sqlerr.Unsupported("dates with a day that their month lacks")
+	}
+	return nil
+}
+
 // DateReadings reads e as a date. What is none becomes NULL, with a warning.
 func DateReadings(ctx *sql.Context, e sql.Expression) Reader[temporal.Reading] {
 	typ := e.Type(ctx)
 	stored := value.ClassOf(typ).IsTemporal()
 	return Once(ctx, e, Map(Values(e), func(ctx *sql.Context, v any) (r temporal.Reading, ok bool, err error) {
 		r, ok = ReadingOf(ctx, typ, v, false)
-		switch {
+		switch err = RefuseIrregular(ctx, r.Irregularity); {
+		case err != nil:
 		case !ok || !stored && scalar.IsZeroDate(r.Date) && NoZeroDate(ctx):
 			return r, false, Warn(ctx, WrongDate(Shown(typ, v)))
 		case r.Trailing && r.HasClock:

@@ -254,7 +254,7 @@ func VariableType(ctx *sql.Context, typ sql.Type) sql.Type {
 	case class == value.Float:
 		return types.Float64
 	case class == value.Decimal:
-		return value.DecimalType(value.MaxDigits, value.ScaleOf(typ))
+		return value.DecimalType(value.MaxDigits, value.MaxScale)
 	case class == value.Null || class.IsTemporal():
 		return StringType(ConnectionCollation(ctx), Unbounded)
 	}

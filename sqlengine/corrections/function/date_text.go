@@ -192,6 +192,9 @@ func parseDate(c *call) any {
 	date, clock, ok := p.parse(composites.Replace(c.text(1)))
 	asTime := eval.ClassOf(c.ctx, c.node) == value.Time
 	if !asTime {
+		if err := eval.RefuseIrregular(c.ctx, temporal.IrregularityOf(p.found['Y'], p.found['m'], p.found['d'])); ok && date == nil && err != nil {
+			return c.fail(err)
+		}
 		ok = ok && date != nil && (!scalar.IsZeroDate(*date) || !eval.NoZeroDate(c.ctx))
 	}
 	if !ok {

@@ -94,11 +94,11 @@ func benchmark(ctx *sql.Context, args []sql.Expression) (*eval.Node, error) {
 
 // assignVariable builds @name := e, from the name and e.
 func assignVariable(ctx *sql.Context, args []sql.Expression) (*eval.Node, error) {
-	names, typ := eval.Strings(ctx, args[0]), args[1].Type(ctx)
-	if value.ClassOf(typ) != value.Null {
-		typ = eval.VariableType(ctx, typ)
+	names, given := eval.Strings(ctx, args[0]), args[1]
+	if class := eval.ClassOf(ctx, given); class != value.Null && class != value.Decimal {
+		given = eval.Coerce(ctx, given, eval.VariableType(ctx, given.Type(ctx)))
 	}
-	given := eval.Coerce(ctx, args[1], typ)
+	typ := given.Type(ctx)
 	return eval.NewBoxed(typ, func(ctx *sql.Context, row sql.Row) (any, error) {
 		name, _, err := names(ctx, row)
 		if err != nil {

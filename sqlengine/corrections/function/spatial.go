@@ -13,6 +13,7 @@ import (
 	"github.com/percodb/percodb/sqlengine/sqlerr"
 	"github.com/percodb/percodb/sqlengine/value"
 	"github.com/percodb/percodb/sqlengine/value/jsondoc"
+	"github.com/percodb/percodb/sqlengine/value/scalar"
 )
 
 var geometry = always(types.GeometryType{})
@@ -96,7 +97,7 @@ func shape(letters string, typeOf result) definition {
 		}
 		switch v := v.(type) {
 		case string:
-			return strings.NewReplacer("e+0", "e", "e+", "e", "e-0", "e-").Replace(v)
+			return scalar.ShortExponent.Replace(v)
 		case sql.JSONWrapper:
 			text, err := types.MarshallJson(c.ctx, v)
 			if err != nil {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"math"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/dolthub/go-mysql-server/sql/types"
@@ -35,6 +36,9 @@ func AppendFloat(dst []byte, f float64, limit int) []byte {
 	}
 	return strconv.AppendInt(append(appendFixed(dst, digits, 1), 'e'), int64(point-1), 10)
 }
+
+// ShortExponent respells Go's exponents as MySQL does: without a plus or a leading zero.
+var ShortExponent = strings.NewReplacer("e+0", "e", "e+", "e", "e-0", "e-")
 
 // AppendFixedFloat appends f with scale digits after the point. Digits beyond
 // those that identify f are zeros.

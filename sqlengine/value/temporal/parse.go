@@ -23,6 +23,8 @@ type Reading struct {
 	Instant time.Time
 	// Trailing reports that something else followed.
 	Trailing bool
+	// Irregularity may be set when no date was found.
+	Irregularity Irregularity
 }
 
 // ReadingOf returns the reading of a date, with or without a time of day.
@@ -123,6 +125,7 @@ func ParseDatetime(text string) (Reading, bool) {
 	}
 	t, ok := assemble(fields, fraction)
 	r := ReadingOf(t, count > 3, precision)
+	r.Irregularity = IrregularityOf(fields[0], fields[1], fields[2])
 	if count == len(fields) && (s.at(0) == '+' || s.at(0) == '-') {
 		offset, valid := parseOffset(string(s))
 		valid = valid && len(s) == len("+hh:mm") && s != "-00:00"
@@ -236,7 +239,11 @@ func NumberAsDatetime(d *apd.Decimal) (Reading, bool) {
 		year = FullYear(year)
 	}
 	t, ok := assemble([6]int{year, date / 100 % 100, date % 100, clock / 10000, clock / 100 % 100, clock % 100}, fraction)
-	return ReadingOf(t, hasClock, precisionOf(d)), ok && !d.Negative
+	r := ReadingOf(t, hasClock, precisionOf(d))
+	if !d.Negative && date > 100 {
+		r.Irregularity = IrregularityOf(year, date/100%100, date%100)
+	}
+	return r, ok && !d.Negative
 }
 
 // NumberAsTime reads hhmmss[.fraction], or a date with a time. The span may be

@@ -40,12 +40,35 @@ func Make(year, month, day int) (time.Time, bool) {
 	return t, year >= 0 && year <= 9999 && month >= 1 && month <= 12 && day >= 1 && day <= DaysIn(year, month)
 }
 
+// Irregularity is a way of being no date that some of MySQL's modes allow.
+type Irregularity uint8
+
+// The irregularities.
+const (
+	Regular Irregularity = iota
+	ZeroInDate
+	MissingDay
+)
+
+// IrregularityOf returns Regular for a date, and for what no mode takes for one.
+func IrregularityOf(year, month, day int) Irregularity {
+	switch {
+	case year > 9999 || month > 12 || day > 31 || year+month+day == 0:
+		return Regular
+	case month == 0 || day == 0:
+		return ZeroInDate
+	case day > DaysIn(year, month):
+		return MissingDay
+	}
+	return Regular
+}
+
 // DaysIn returns the length of a month. To MySQL the year 0 is no leap year.
 func DaysIn(year, month int) int {
-	if year == 0 {
-		year = 1
+	if month == 2 && year != 0 && year%4 == 0 && (year%100 != 0 || year%400 == 0) {
+		return 29
 	}
-	return time.Date(year, time.Month(month+1), 0, 0, 0, 0, 0, time.UTC).Day()
+	return [...]int{31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31}[month-1]
 }
 
 // InRange reports whether t is in the years 0 to 9999.
