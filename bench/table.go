@@ -136,8 +136,12 @@ func (t *table) chart() []byte {
 		}
 		y += max(len(t.servers), 2)*barHeight + gap
 	}
+	return svgDocument(labelWidth+barWidth+valueWidth, y, body.Bytes())
+}
+
+func svgDocument(width, height int, body []byte) []byte {
 	return fmt.Appendf(nil, `<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%d" font-family="sans-serif" font-size="12" fill="#1e293b">
 <rect width="100%%" height="100%%" fill="white"/>
 %s</svg>
-`, labelWidth+barWidth+valueWidth, y, &body)
+`, width, height, body)
 }
