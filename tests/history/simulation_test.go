@@ -117,20 +117,25 @@ func (s *simulation) live() {
 		return p.db.Update(ctx, func(tx *txn.Txn) error { return rewriteTable(ctx, tx) })
 	})
 
-	p.faults.nap(ctx, lifeLimit)
-	if s.oneIn(3) {
-		p.faults.failLog.Store(true)
-		p.faults.nap(ctx, lockTTL)
-	}
-	synctest.Wait()
-	p.crashed.Store(true)
-	s.files = s.files.CrashClone(vfs.CrashCloneCfg{UnsyncedDataPercent: 50 * s.intN(3), RNG: rand.New(rand.NewPCG(s.seed, 1))})
-	p.faults.on.Store(false)
+	p.crashSoon(ctx)
 	stop()
 	wg.Wait()
 	if err := p.db.Close(); !p.faults.failLog.Load() {
 		require.NoError(s.t, err)
 	}
+}
+
+// crashSoon leaves the simulation with what a crash would of the files. Nothing done afterwards reaches them.
+func (p *process) crashSoon(ctx context.Context) {
+	p.faults.nap(ctx, lifeLimit)
+	if p.oneIn(3) {
+		p.faults.failLog.Store(true)
+		p.faults.nap(ctx, lockTTL)
+	}
+	synctest.Wait()
+	p.crashed.Store(true)
+	p.files = p.files.CrashClone(vfs.CrashCloneCfg{UnsyncedDataPercent: 50 * p.intN(3), RNG: rand.New(rand.NewPCG(p.seed, 1))})
+	p.faults.on.Store(false)
 }
 
 // recover ends the faults, and requires that everything can be read and that no lock outlives GC.
