@@ -10,6 +10,7 @@
 package percodb
 
 import (
+	"context"
 	"crypto/tls"
 	"errors"
 	"io"
@@ -20,8 +21,7 @@ import (
 
 	"github.com/sirupsen/logrus"
 
-	"github.com/percodb/percodb/kv"
-	"github.com/percodb/percodb/kv/pebble"
+	"github.com/percodb/percodb/monitor"
 	"github.com/percodb/percodb/server"
 	"github.com/percodb/percodb/sqlengine"
 	"github.com/percodb/percodb/txn"
@@ -31,10 +31,14 @@ import (
 type Options struct {
 	// Dir is the data directory, which is created if need be. Empty keeps everything in memory.
 	Dir string
+	// Store, in place of Dir, makes the instance a node of the cluster at etcd://HOST:PORT,...
+	Store string
 	// CacheSize is the bytes of memory for caching data. Zero means 256 MiB.
 	CacheSize int64
 	// Listen is a TCP address for MySQL clients, and Socket the path of a Unix socket. Each may be empty.
 	Listen, Socket string
+	// MetricsListen is a TCP address for /metrics and /healthz, or empty for none.
+	MetricsListen string
 	// TLS, if set, is offered to those clients.
 	TLS *tls.Config
 	// RootPassword is given to root when the store is created.
@@ -45,6 +49,15 @@ type Options struct {
 	Log logrus.FieldLogger
 }
 
+func (o Options) withLog() Options {
+	if o.Log == nil {
+		log := logrus.New()
+		log.SetLevel(logrus.ErrorLevel)
+		o.Log = log
+	}
+	return o
+}
+
 // Instance is a running database.
 type Instance struct {
 	addr   net.Addr
@@ -52,18 +65,20 @@ type Instance struct {
 	engine *sqlengine.Engine
 	server *server.Server
 
+	statements  *monitor.Statements
+	metricsAddr net.Addr
+
 	parts     []io.Closer // In the order of opening.
 	closeOnce sync.Once
 	closeErr  error
 }
 
 // Open starts an instance. One instance at a time may use a directory.
-func Open(opts Options) (*Instance, error) {
-	if opts.Log == nil {
-		log := logrus.New()
-		log.SetLevel(logrus.ErrorLevel)
-		opts.Log = log
-	}
+func Open(opts Options) (*Instance, error) { return OpenContext(context.Background(), opts) }
+
+// OpenContext is Open with a context that can stop a node from loading its cluster's data.
+func OpenContext(ctx context.Context, opts Options) (*Instance, error) {
+	opts = opts.withLog()
 	// Listening comes first, so that an address in use leaves no new store behind.
 	listeners, err := listen(opts)
 	i := &Instance{}
@@ -71,7 +86,7 @@ func Open(opts Options) (*Instance, error) {
 		if opts.Listen != "" {
 			i.addr = listeners[0].Addr()
 		}
-		err = i.start(opts)
+		err = i.start(ctx, opts)
 	}
 	for _, listener := range listeners {
 		if err != nil {
@@ -86,27 +101,24 @@ func Open(opts Options) (*Instance, error) {
 	return i, nil
 }
 
-func (i *Instance) start(opts Options) error {
-	store, err := openStore(opts)
+func (i *Instance) start(ctx context.Context, opts Options) error {
+	store, err := openStore(ctx, opts, false)
 	if err != nil {
 		return err
 	}
-	i.db, err = txn.Open(store, txn.Config{OnError: func(err error) { opts.Log.Error(err) }})
-	if err != nil {
-		return errors.Join(err, store.Close())
+	if i.db, err = openDB(store, opts, false); err != nil {
+		return err
 	}
 	i.parts = append(i.parts, i.db)
-	i.engine, err = sqlengine.Open(i.db, sqlengine.Options{RootPassword: opts.RootPassword, Variables: i.variables(opts), Log: opts.Log})
+	i.engine, err = sqlengine.Open(i.db, sqlengine.Options{
+		RootPassword: opts.RootPassword, Variables: i.variables(opts), Log: opts.Log, OnStatement: i.watchStatements(opts),
+	})
 	if err != nil {
 		return err
 	}
 	i.server = server.New(i.engine, server.Options{TLS: opts.TLS, Log: opts.Log})
 	i.parts = append(i.parts, i.engine, i.server)
-	return nil
-}
-
-func openStore(opts Options) (kv.Store, error) {
-	return pebble.Open(pebble.Options{Dir: opts.Dir, InMemory: opts.Dir == "", CacheSize: opts.CacheSize, Log: opts.Log})
+	return i.serveMetrics(opts)
 }
 
 // variables adds the system variables that report the other options.

@@ -157,6 +157,9 @@ func (c *Conn) run(text string, st *session.Statement, params []any, out session
 	if s.InsertIDSet && result.InsertID == 0 {
 		result.InsertID = s.LastInsertID
 	}
+	if observe := c.engine.onStatement; observe != nil {
+		observe(s, text, time.Since(c.process.Since), err)
+	}
 	return result, c.endCommand(err)
 }
 

@@ -40,14 +40,17 @@ type Options struct {
 	// TempDir holds what queries spill. The default is the system's.
 	TempDir string
 	Log     logrus.FieldLogger
+	// OnStatement, if set, is called after each statement of a client, on its goroutine.
+	OnStatement func(s *session.Session, text string, took time.Duration, err error)
 }
 
 // Engine serves SQL from one transactional store. It is safe for concurrent use.
 type Engine struct {
-	services session.Services
-	accounts *access.Accounts
-	triggers *async.Triggers
-	cache    planCache
+	services    session.Services
+	accounts    *access.Accounts
+	triggers    *async.Triggers
+	cache       planCache
+	onStatement func(*session.Session, string, time.Duration, error)
 	// quietQuery evaluates the expressions of other statements.
 	quietQuery session.Handler
 
@@ -55,6 +58,7 @@ type Engine struct {
 	ctx        context.Context
 	stop       context.CancelFunc
 	stopEvents func()
+	following  sync.WaitGroup
 
 	lastConnID atomic.Uint32
 	questions  atomic.Int64
@@ -69,7 +73,7 @@ func Open(db *txn.DB, opts Options) (e *Engine, err error) {
 	if opts.Log == nil {
 		opts.Log = logrus.StandardLogger()
 	}
-	e = &Engine{conns: map[uint32]*Conn{}}
+	e = &Engine{conns: map[uint32]*Conn{}, onStatement: opts.OnStatement}
 	e.ctx, e.stop = context.WithCancel(context.Background())
 	if e.cache, err = newPlanCache(); err != nil {
 		return nil, err
@@ -91,6 +95,7 @@ func Open(db *txn.DB, opts Options) (e *Engine, err error) {
 	if e.triggers, err = async.Open(&e.services); err != nil {
 		return nil, err
 	}
+	e.following.Go(e.followCluster)
 	e.stopEvents = program.StartEvents(&e.services)
 	return e, nil
 }
@@ -132,8 +137,12 @@ func (e *Engine) Close() error {
 	e.triggers.Close()
 	e.stop()
 	e.stopEvents()
+	e.following.Wait()
 	return nil
 }
+
+// Services is what the sessions share, for monitoring.
+func (e *Engine) Services() *session.Services { return &e.services }
 
 // Accounts checks logins.
 func (e *Engine) Accounts() *access.Accounts { return e.accounts }
@@ -146,6 +155,9 @@ func (e *Engine) Global(name string) any { return e.services.Globals.Get(name) }
 
 // authorize gives a client's session its account's present privileges.
 func (e *Engine) authorize(s *session.Session) error {
+	if err := e.catchUp(s.Context()); err != nil {
+		return err
+	}
 	authority, err := e.accounts.Authority(s.Client.Account, s.Roles)
 	if err == nil {
 		s.Authority = authority

@@ -141,6 +141,12 @@ func (db *DB) Close() error {
 // Store returns the store beneath the database, for its metrics. Writing to it breaks transactions.
 func (db *DB) Store() kv.Store { return db.store }
 
+// InCluster reports whether other processes may share the store.
+func (db *DB) InCluster() bool {
+	_, shared := db.peers.(*cluster)
+	return shared
+}
+
 // Now returns a timestamp above that of every commit and snapshot so far, and below that of every later commit.
 // It may wait for commits in flight.
 func (db *DB) Now(ctx context.Context) (oracle.Timestamp, error) { return db.timeline.next(ctx) }

@@ -60,7 +60,7 @@ func (s *Sequence) Next(ctx context.Context, n uint64) (first uint64, err error)
 // Observe makes later values exceed one that the caller chose itself. That is durable, and known
 // to other nodes, no later than the next commit.
 func (s *Sequence) Observe(ctx context.Context, used uint64) error {
-	if s.shared() {
+	if s.db.InCluster() {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		s.last = max(s.last, used)
@@ -105,7 +105,7 @@ func (s *Sequence) Drop(ctx context.Context) error {
 func (s *Sequence) change(ctx context.Context, d kv.Durability, raise func(last uint64) (uint64, error)) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.shared() {
+	if s.db.InCluster() {
 		return s.changeShared(ctx, raise)
 	}
 	if !s.loaded {
@@ -130,11 +130,6 @@ func (s *Sequence) change(ctx context.Context, d kv.Durability, raise func(last 
 	}
 	s.last = last
 	return nil
-}
-
-func (s *Sequence) shared() bool {
-	_, shared := s.db.store.(kv.Shared)
-	return shared
 }
 
 // changeShared reserves nothing, so that values increase across nodes. A repeat only skips some.

@@ -35,6 +35,9 @@ func newRootCommand() *cobra.Command {
 	}
 	root.AddCommand(
 		newServeCommand(),
+		newBackupCommand(),
+		newRestoreCommand(),
+		newCheckCommand(),
 		newVersionCommand(),
 	)
 	return root

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -42,7 +43,7 @@ func newServeCommand() *cobra.Command {
 	}
 	flags := command.Flags()
 	flags.SortFlags = false
-	flags.StringVar(&f.options.Dir, "data", defaultDataDir, "the data directory, created if need be")
+	addStoreFlags(command, &f.options, "the data directory, created if need be")
 	flags.StringVar(&f.options.Listen, "listen", "127.0.0.1:3306", "the TCP address for clients; empty for none")
 	flags.StringVar(&f.options.Socket, "socket", "", "a Unix socket for clients")
 	flags.StringVar(&f.cacheSize, "cache-size", "1GiB", "the memory for caching data")
@@ -52,6 +53,7 @@ func newServeCommand() *cobra.Command {
 	flags.StringVar(&f.tlsKey, "tls-key", "", "its PEM private key")
 	flags.BoolVar(&f.requireTLS, "require-tls", false, "refuse TCP clients that do not use TLS")
 	flags.StringToStringVar(&f.variables, "set", nil, "a global system variable, as in --set max_connections=500")
+	flags.StringVar(&f.options.MetricsListen, "metrics-listen", "", "a TCP address for Prometheus metrics and a health check, with no login")
 	flags.StringVar(&f.logLevel, "log-level", "info", "debug, info, warn or error")
 	flags.StringVar(&f.logFormat, "log-format", "text", "text or json")
 	flags.StringVar(&f.cpuProfile, "cpu-profile", "", "write a CPU profile of the whole run to this file")
@@ -72,14 +74,13 @@ func (f *serveFlags) serve(ctx context.Context) (err error) {
 		}
 		defer func() { err = errors.Join(err, stop()) }()
 	}
-	instance, err := percodb.Open(opts)
+	instance, err := percodb.OpenContext(ctx, opts)
 	if err != nil {
 		return err
 	}
-	opts.Log.WithFields(logrus.Fields{"data": opts.Dir, "version": buildName()}).
+	opts.Log.WithFields(logrus.Fields{"data": cmp.Or(opts.Store, opts.Dir), "version": buildName()}).
 		Info("ready; connect with: " + connectCommand(instance.Addr(), opts))
-	<-ctx.Done()
-	if err := instance.Close(); err != nil {
+	if err := runUntilStopped(ctx, instance, opts); err != nil {
 		return err
 	}
 	opts.Log.Info("stopped")
@@ -89,9 +90,6 @@ func (f *serveFlags) serve(ctx context.Context) (err error) {
 // resolve checks the flags, and reads the files that they name.
 func (f *serveFlags) resolve() (opts percodb.Options, err error) {
 	opts = f.options
-	if opts.Dir == "" {
-		return opts, errors.New("--data must name a directory")
-	}
 	if opts.Listen == "" && opts.Socket == "" {
 		return opts, errors.New("no client could connect: give --listen or --socket")
 	}

@@ -20,17 +20,21 @@ const (
 )
 
 type run struct {
-	dsn     *driver.Config
+	servers []*driver.Config
 	clients map[byte]*client
 	waiting map[byte]chan answer
 }
 
 // Run runs the case in a new database of the server at dsn, and returns its first wrong answer.
-func (c *Case) Run(dsn string) (err error) {
-	config, err := driver.ParseDSN(dsn)
-	if err != nil {
-		return err
+// Given the nodes of a cluster, it gives them its connections in turn.
+func (c *Case) Run(dsns ...string) (err error) {
+	servers := make([]*driver.Config, len(dsns))
+	for i, dsn := range dsns {
+		if servers[i], err = driver.ParseDSN(dsn); err != nil {
+			return err
+		}
 	}
+	config := servers[0]
 	admin, err := dial(config)
 	if err != nil {
 		return err
@@ -40,7 +44,10 @@ func (c *Case) Run(dsn string) (err error) {
 	if got := admin.ask("CREATE DATABASE " + config.DBName); got.code != 0 {
 		return fmt.Errorf("CREATE DATABASE: %v", got)
 	}
-	r := run{config, map[byte]*client{}, map[byte]chan answer{}}
+	for _, server := range servers {
+		server.DBName = config.DBName
+	}
+	r := run{servers, map[byte]*client{}, map[byte]chan answer{}}
 	for _, s := range c.steps {
 		if err = r.perform(s); err != nil {
 			err = fmt.Errorf("line %d: %c%c %.300s\n%w", s.line, s.who, s.mode, s.sql, err)
@@ -84,11 +91,13 @@ func (r *run) perform(s step) error {
 	return s.check(c.ask(s.sql))
 }
 
+func (r *run) serverOf(who byte) *driver.Config { return r.servers[int(who)%len(r.servers)] }
+
 func (r *run) client(who byte) (*client, error) {
 	if c, ok := r.clients[who]; ok {
 		return c, nil
 	}
-	c, err := dial(r.dsn)
+	c, err := dial(r.serverOf(who))
 	if err == nil {
 		r.clients[who] = c
 	}
@@ -96,7 +105,7 @@ func (r *run) client(who byte) (*client, error) {
 }
 
 func (r *run) login(s step) error {
-	account := r.dsn.Clone()
+	account := r.serverOf(s.who).Clone()
 	account.User, account.Passwd, _ = strings.Cut(s.sql, " ")
 	account.DBName = ""
 	c, err := dial(account)

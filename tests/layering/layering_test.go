@@ -25,7 +25,7 @@ var layers = [][]string{
 	{"tests", "bench", "examples"},
 	{"cmd"},
 	{"."},
-	{"server"},
+	{"server", "monitor"},
 	{"sqlengine"},
 	{"sqlengine/async"},
 	{"sqlengine/show", "sqlengine/ddl"},
