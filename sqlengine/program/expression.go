@@ -4,7 +4,6 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/types"
@@ -104,7 +103,7 @@ func (e *expression) eval(a *activation) (_ typed, err error) {
 func (e *expression) runLocally(a *activation) error {
 	s := a.session
 	if !a.contained {
-		s.Now = time.Now()
+		s.StampStatement()
 	}
 	plan, err := s.Take(a.ctx, e.statement, &expressionHandler)
 	if err != nil {
