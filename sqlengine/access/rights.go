@@ -129,13 +129,15 @@ func (r *rights) Account() catalog.Account { return r.id }
 
 func (r *rights) Require(privilege sql.PrivilegeType, db, table, column string) error {
 	o := objectOf(db, table, column)
-	switch {
-	case r.on(o).has(privilege):
+	if r.on(o).has(privilege) {
 		return nil
-	case column == "" || !r.within(o.whole()).has(privilege):
+	}
+	// The column is named only to someone who may use the table in some way.
+	switch some := r.within(o.whole()); {
+	case column == session.AnyColumn && some.has(privilege):
+		return nil
+	case o.Level != columnLevel, some == 0, privilege != sql.PrivilegeType_Select && !some.has(privilege):
 		return r.deny(setOf(privilege), o.whole())
-	case column == session.AnyColumn:
-		return nil
 	}
 	return sqlerr.ColumnAccessDenied.New(staticPrivileges[privilege].name, r.id.User, r.id.Host, column, table)
 }

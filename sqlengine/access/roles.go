@@ -75,6 +75,9 @@ func (p parser) grantRoles() change {
 	grantees := p.accounts()
 	admin := p.Accept("WITH", "ADMIN", "OPTION")
 	return func(e *edit) error {
+		if err := e.requireRoleAdmin(roles[0]); err != nil {
+			return err
+		}
 		return e.eachGrantee(grantees, func(a *account) error {
 			for _, role := range roles {
 				if err := e.grantRole(a, role, admin); err != nil {

@@ -132,6 +132,11 @@ func (j *job) defineView(spec viewSpec, excused bool) error {
 		return err
 	}
 	old, isView := j.session.Catalog.View(name.Database, name.Name)
+	if isView && (spec.alter || spec.replace) {
+		if err := access.CheckOwner(j.ctx, old.Definer); err != nil {
+			return err
+		}
+	}
 	switch exists := j.session.Catalog.HasRelation(name.Database, name.Name); {
 	case exists && !spec.alter && !spec.replace:
 		return j.excuse(excused, sqlerr.TableExists.New(name.Name))
@@ -332,8 +337,10 @@ func parseDropView(r *syntax.Reader) statement {
 			if _, isTable := j.session.Catalog.Table(name.Database, name.Name); isTable {
 				return sqlerr.WrongObject.New(name.Database, name.Name, "VIEW")
 			}
-			if !j.session.Catalog.HasRelation(name.Database, name.Name) {
+			if view, ok := j.session.Catalog.View(name.Database, name.Name); !ok {
 				missing = append(missing, name)
+			} else if err := access.CheckOwner(j.ctx, view.Definer); err != nil {
+				return err
 			} else if err := j.editor.DeleteRelation(j.ctx, name.Database, name.Name); err != nil {
 				return err
 			}

@@ -79,17 +79,36 @@ func (d *destination) findColumns(s *session.Session, names []string) error {
 		}
 	}
 	for _, i := range d.columns {
-		if err := d.require(s, sql.PrivilegeType_Insert, d.def.Columns[i].Name); err != nil {
+		if err := d.require(s, sql.PrivilegeType_Insert, d.def.Columns[i].Name); err != nil && len(names) == 0 {
+			return d.require(s, sql.PrivilegeType_Insert, "")
+		} else if err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
+// describer may also read a destination, in a query that is compiled only to list its columns.
+type describer struct {
+	session.Authority
+	of *destination
+}
+
+func (d describer) Require(privilege sql.PrivilegeType, db, table, column string) error {
+	if privilege == sql.PrivilegeType_Select && db == d.of.database && table == d.of.name {
+		return nil
+	}
+	return d.Authority.Require(privilege, db, table, column)
+}
+
 func (d *destination) findThroughView(ctx *sql.Context, name ast.TableName, columns []string, replace bool, src session.Source) error {
 	from := func() ast.TableExprs { return ast.TableExprs{&ast.AliasedTableExpr{Expr: name}} }
 	if len(columns) == 0 {
+		s := session.Of(ctx)
+		inserter := s.Authority
+		s.Authority = describer{inserter, d}
 		all, err := query.Compile(ctx, &ast.Select{SelectExprs: ast.SelectExprs{&ast.StarExpr{}}, From: from()}, src)
+		s.Authority = inserter
 		if err != nil {
 			return err
 		}

@@ -117,6 +117,9 @@ func (b *Binder) storedCall(s *scope, node *ast.FuncExpr) (*Expr, error) {
 			return nil, sqlerr.NoDatabase.New()
 		}
 	}
+	if err := b.session.Authority.RequireRoutine(sql.PrivilegeType_Execute, catalog.Function, database, name); err != nil {
+		return nil, err
+	}
 	routine, ok := b.session.Catalog.Routine(catalog.Function, database, name)
 	if !ok {
 		return nil, sqlerr.DoesNotExist.New("FUNCTION", database+"."+name)

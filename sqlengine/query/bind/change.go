@@ -7,6 +7,7 @@ import (
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
 	"github.com/percodb/percodb/sqlengine/catalog"
+	"github.com/percodb/percodb/sqlengine/session"
 	"github.com/percodb/percodb/sqlengine/sqlerr"
 )
 
@@ -163,6 +164,9 @@ func (b *Binder) assign(c *changing, assigned *column) error {
 func (b *Binder) target(c *changing, table *namedTable, r *Relation, slot *int) (int, error) {
 	source, ok := r.Source.(*Table)
 	if !ok || source.AsOf != nil || !slices.Contains(source.layers, table) {
+		if err := table.require(c.privilege, session.AnyColumn); err != nil {
+			return 0, err
+		}
 		return 0, sqlerr.NotUpdatable.New(table.alias, c.verb)
 	}
 	c.named[table] = true

@@ -3,6 +3,7 @@ package bind
 import (
 	"github.com/dolthub/go-mysql-server/sql"
 
+	"github.com/percodb/percodb/sqlengine/session"
 	"github.com/percodb/percodb/sqlengine/sqlerr"
 )
 
@@ -11,20 +12,7 @@ func (t *namedTable) require(privilege sql.PrivilegeType, column string) error {
 	if t.reader == nil {
 		return nil
 	}
-	denial := t.reader.Require(privilege, t.database, t.name, "")
-	if denial == nil || column == "" || !t.hasAnyColumn(privilege) {
-		return denial
-	}
 	return t.reader.Require(privilege, t.database, t.name, column)
-}
-
-func (t *namedTable) hasAnyColumn(privilege sql.PrivilegeType) bool {
-	for _, c := range t.columns {
-		if t.reader.Require(privilege, t.database, t.name, c.Name) == nil {
-			return true
-		}
-	}
-	return false
 }
 
 // admit checks that the table may be named at all: that some of it may be read,
@@ -35,11 +23,8 @@ func (t *namedTable) admit(at position) error {
 	if at.changes != nil {
 		needed = *at.changes
 	}
-	denial := t.require(needed, "")
-	if denial == nil || t.hasAnyColumn(needed) {
-		return nil
-	}
-	if at.changes != nil && (t.require(sql.PrivilegeType_Select, "") == nil || t.hasAnyColumn(sql.PrivilegeType_Select)) {
+	denial := t.require(needed, session.AnyColumn)
+	if denial != nil && at.changes != nil && t.require(sql.PrivilegeType_Select, session.AnyColumn) == nil {
 		return nil
 	}
 	return denial
@@ -54,7 +39,7 @@ func (t *namedTable) requireLock(lock *Lock) error {
 		return nil
 	}
 	for _, privilege := range []sql.PrivilegeType{sql.PrivilegeType_Update, sql.PrivilegeType_Delete, sql.PrivilegeType_LockTables} {
-		if t.require(privilege, "") == nil || t.hasAnyColumn(privilege) {
+		if t.require(privilege, session.AnyColumn) == nil {
 			return nil
 		}
 	}
