@@ -19,9 +19,6 @@ const (
 
 var virtualDatabases = []string{systemDatabase, "performance_schema", "percodb"}
 
-// publicTables are those of performance_schema that anyone may read.
-var publicTables = []string{"global_status", "global_variables", "session_status", "session_variables"}
-
 // rights is the privileges of an account together with its active roles. It is
 // the one implementation of session.Authority.
 type rights struct {
@@ -92,9 +89,6 @@ func (r *rights) on(o object) privileges {
 		return setOf(sql.PrivilegeType_Select)
 	}
 	held := r.onDatabases(func(pattern string) bool { return like(pattern, o.Database) })
-	if o.Database == "performance_schema" && slices.Contains(publicTables, o.Name) {
-		held |= setOf(sql.PrivilegeType_Select)
-	}
 	if o.Level != databaseLevel {
 		held |= r.objects[o] | r.objects[o.whole()]
 	}

@@ -132,7 +132,7 @@ func (j *job) defineView(spec viewSpec, excused bool) error {
 		return err
 	}
 	old, isView := j.session.Catalog.View(name.Database, name.Name)
-	if isView && (spec.alter || spec.replace) {
+	if isView && spec.alter {
 		if err := access.CheckOwner(j.ctx, old.Definer); err != nil {
 			return err
 		}

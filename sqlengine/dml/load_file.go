@@ -43,7 +43,10 @@ type loadFile struct {
 
 func (f *loadFile) allowed(s *session.Session) error {
 	if !f.Local {
-		return s.Authority.Require(sql.PrivilegeType_File, "", "", "")
+		if account := s.Authority.Account(); s.Authority.Require(sql.PrivilegeType_File, "", "", "") != nil {
+			return sqlerr.AccessDenied.New(account.User, account.Host, "YES")
+		}
+		return nil
 	}
 	if s.Client.LocalFile == nil || s.Services.Globals.Get("local_infile") == int64(0) {
 		return sqlerr.LocalFilesDisabled.New()

@@ -158,7 +158,8 @@ func compileUpsert(ctx *sql.Context, into *destination, nodes ast.OnDup, others 
 
 // requireReads checks the privilege to read the existing row's columns that exprs may name.
 // It also gives VALUES(column) the alias of the proposed row.
-func (d *destination) requireReads(s *session.Session, exprs []ast.Expr, alias string) (err error) {
+func (d *destination) requireReads(s *session.Session, exprs []ast.Expr, alias string) error {
+	err := d.require(s, sql.PrivilegeType_Update, session.AnyColumn)
 	for _, expr := range exprs {
 		syntax.Visit(expr, func(node any) {
 			column, ok := node.(*ast.ColName)

@@ -154,7 +154,7 @@ func usableIndexes(def *catalog.Table, alias string, hints syntax.IndexHints) ([
 
 func (b *Binder) systemTable(at position, table *namedTable, system *session.SystemTable) (joined, error) {
 	table.database, table.name = system.Database, system.Name
-	if system.Database == "information_schema" || system.Database == "performance_schema" {
+	if system.Database == "performance_schema" {
 		// These show each session only what it may see.
 		table.reader = nil
 	}
