@@ -42,9 +42,10 @@ type column struct {
 	recodeTo  sql.CharacterSetID // Unspecified if values are sent as they are.
 }
 
-// The display widths of the integer types, signed and unsigned.
-var integerWidths = map[byte][2]uint64{
+// The display widths of the numeric types, signed and unsigned.
+var displayWidths = map[byte][2]uint64{
 	mysql.TypeTiny: {4, 3}, mysql.TypeShort: {6, 5}, mysql.TypeInt24: {9, 8}, mysql.TypeLong: {11, 10}, mysql.TypeLongLong: {20, 20},
+	mysql.TypeFloat: {12, 12}, mysql.TypeDouble: {22, 22},
 }
 
 // describe works out how a column reaches a client that wants its text in charset.
@@ -53,22 +54,17 @@ func describe(c *session.Column, charset sql.CharacterSetID) column {
 	d := column{typ: c.Type, code: byte(code), flags: uint16(flags) | keyFlags(c), collation: sql.Collation_binary}
 	d.decimals = byte(value.ScaleOf(c.Type))
 	computed := c.OrgName == ""
-	switch class := value.ClassOf(c.Type); class {
-	case value.Signed, value.Unsigned:
-		d.describeInteger(computed)
+	switch value.ClassOf(c.Type) {
+	case value.Signed, value.Unsigned, value.Decimal, value.Float:
+		d.describeNumber(computed)
 	case value.Year:
 		d.length, d.flags = 4, d.flags|flagZerofill
 	case value.Bit:
 		d.length = uint64(c.Type.(interface{ NumberOfBits() uint8 }).NumberOfBits())
-	case value.Decimal:
-		d.length = uint64(c.Type.(sql.DecimalType).Precision() + min(d.decimals, 1) + 1)
-	case value.Float:
-		if d.length, d.decimals = 22, unfixedDecimals; d.code == mysql.TypeFloat {
-			d.length = 12
-		}
 	case value.Date:
 		d.length, d.decimals = uint64(len("2000-01-01")), 0
 	case value.Datetime:
+		d.flags |= flagBinary
 		d.length = uint64(len("2000-01-01 00:00:00")) + uint64(min(d.decimals, 1)+d.decimals)
 	case value.Time:
 		d.length = uint64(len("-838:59:59")) + uint64(min(d.decimals, 1)+d.decimals)
@@ -105,14 +101,30 @@ func keyFlags(c *session.Column) (flags uint16) {
 	return flags
 }
 
-func (d *column) describeInteger(computed bool) {
-	if computed {
-		d.code = mysql.TypeLongLong
+func (d *column) describeNumber(computed bool) {
+	attributes := value.AttributesOf(d.typ)
+	if attributes.Unsigned {
+		d.flags |= flagUnsigned
 	}
-	d.length = integerWidths[d.code][min(d.flags&flagUnsigned, 1)]
-	// Drivers read TINYINT(1) as a boolean.
-	if t, ok := d.typ.(sql.NumberType); ok && t.DisplayWidth() > 0 {
-		d.length = uint64(t.DisplayWidth())
+	unsigned := min(d.flags&flagUnsigned, 1)
+	switch class := value.ClassOf(d.typ); {
+	case class == value.Decimal:
+		d.length = uint64(d.typ.(sql.DecimalType).Precision()+min(d.decimals, 1)) + uint64(1-unsigned)
+	case class == value.Float && attributes.Digits > 0:
+		d.length, d.decimals = uint64(attributes.Digits), byte(attributes.Scale)
+	case class == value.Float:
+		d.length, d.decimals = displayWidths[d.code][unsigned], unfixedDecimals
+	case computed:
+		d.code, d.length = mysql.TypeLongLong, displayWidths[mysql.TypeLongLong][unsigned]
+	default:
+		d.length = displayWidths[d.code][unsigned]
+		// Drivers read TINYINT(1) as a boolean.
+		if t, ok := d.typ.(sql.NumberType); ok && t.DisplayWidth() > 0 {
+			d.length = uint64(t.DisplayWidth())
+		}
+	}
+	if attributes.Zerofill > 0 {
+		d.length, d.flags = uint64(attributes.Zerofill), d.flags|flagZerofill
 	}
 }
 

@@ -33,7 +33,7 @@ class Programs:
             INSERT INTO bird VALUES (1, 'wren', 15), (2, 'héron', 185.5), (3, NULL, NULL)""")
 
     def test_status(self):
-        out = self.sql("status")
+        out = self.sql("status", "--loose-commands")
         for pattern in (rf"Current database:\s+{DATABASE}", r"Current user:\s+root@", r"Conn\.\s+characterset:\s+utf8mb4",
                         r"Uptime:\s+.*sec", r"Threads: \d+\s+Questions: \d+"):
             self.assertRegex(out, pattern)
