@@ -76,7 +76,13 @@ func (in *inserter) startRow() {
 // set gives a column a value, which may be nil.
 func (in *inserter) set(ctx *sql.Context, column int, convert converter, v any) (err error) {
 	if def := in.def.Columns[column]; def.Generated != "" {
-		return sqlerr.GeneratedValueGiven.New(def.Name, in.def.Name)
+		refusal, s := sqlerr.GeneratedValueGiven.New(def.Name, in.def.Name), session.Of(ctx)
+		if s.Settings.SQLMode != session.NoAutoValueOnZero {
+			return refusal
+		}
+		// A dump is being loaded, and mariadb-dump writes generated columns out. They are computed again.
+		s.Warn(refusal)
+		return nil
 	}
 	in.given[column] = true
 	in.row[column], err = in.store(ctx, convert, column, v)

@@ -120,6 +120,11 @@ func (v *viewer) plainDefault(c *catalog.Column) any {
 		return nil
 	case c.DefaultKind == catalog.ExpressionDefault:
 		return escapeQuotes(text)
+	case strings.HasPrefix(text, "0x"):
+		for strings.HasSuffix(text, "00") {
+			text = text[:len(text)-2]
+		}
+		return text
 	case text[0] != '\'':
 		return text
 	}

@@ -1,0 +1,125 @@
+// Package dump tests that MySQL's and MariaDB's dump tools carry a database
+// between percodb and MySQL unchanged. It needs the tools, so it runs only when
+// asked: see `make dumps`.
+package dump
+
+import (
+	"bytes"
+	"database/sql"
+	"flag"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/percodb/percodb/tests/harness"
+)
+
+var (
+	tools = flag.String("tools", "", "the dump tools to test, separated by commas")
+	peer  = flag.String("mysql", "", "host:port of a MySQL server whose root has no password")
+)
+
+// The databases that the test creates and drops, on MySQL too.
+const original, restored = "percodb_dump_original", "percodb_dump_restored"
+
+// client runs a command-line tool against a server, and returns its output.
+func client(t *testing.T, tool string, at harness.Endpoint, input []byte, args ...string) []byte {
+	host, port, err := net.SplitHostPort(at.Addr)
+	require.NoError(t, err)
+	command := exec.CommandContext(t.Context(), tool, append([]string{"--no-defaults", "-uroot", "-h", host, "-P", port}, args...)...)
+	var complaints bytes.Buffer
+	command.Stdin, command.Stderr = bytes.NewReader(input), &complaints
+	output, err := command.Output()
+	require.NoError(t, err, "%s: %s", tool, &complaints)
+	require.NotContains(t, strings.ToLower(complaints.String()), "error", tool)
+	return output
+}
+
+func load(t *testing.T, tool string, at harness.Endpoint, name string, script []byte) *sql.DB {
+	admin := harness.Connect(t, at.DSN(""))
+	harness.Exec(t, admin, "DROP DATABASE IF EXISTS "+name, "CREATE DATABASE "+name+" COLLATE utf8mb4_0900_ai_ci")
+	t.Cleanup(func() {
+		_, err := admin.Exec("DROP DATABASE " + name)
+		require.NoError(t, err)
+	})
+	client(t, tool, at, script, name)
+	db := harness.Connect(t, at.DSN(name))
+	db.SetMaxOpenConns(1)
+	return db
+}
+
+func answer(t *testing.T, db *sql.DB, query string) (lines []string) {
+	rows, err := db.Query(query)
+	require.NoError(t, err, query)
+	columns, err := rows.Columns()
+	require.NoError(t, err)
+	for rows.Next() {
+		values, targets := make([]sql.NullString, len(columns)), make([]any, len(columns))
+		for i := range values {
+			targets[i] = &values[i]
+		}
+		require.NoError(t, rows.Scan(targets...))
+		lines = append(lines, fmt.Sprint(values))
+	}
+	require.NoError(t, rows.Err())
+	slices.Sort(lines)
+	return lines
+}
+
+// portrait describes a database by its definitions, its rows and what it does.
+func portrait(t *testing.T, db *sql.DB, withPrograms bool) map[string][]string {
+	queries := []string{
+		"SHOW FULL TABLES", "SHOW FULL COLUMNS FROM customer", "SHOW CREATE TABLE `an order`",
+		"SELECT index_name, seq_in_index, column_name, sub_part, collation, index_type, expression FROM information_schema.statistics WHERE table_schema = DATABASE()",
+		"SELECT *, secret FROM customer", "SELECT * FROM `an order`", "SELECT * FROM totals", "SELECT who, amount FROM best", "SELECT * FROM pros",
+		"SELECT table_name, check_option, security_type FROM information_schema.views WHERE table_schema = DATABASE()",
+		"SELECT constraint_name, constraint_type FROM information_schema.table_constraints WHERE table_schema = DATABASE()",
+		"INSERT INTO trail VALUES ('x')",
+	}
+	if withPrograms {
+		queries = append(queries, "CALL note('y', @total)", "SELECT @total, doubled(1.25)",
+			"SELECT event_name, interval_value, interval_field, starts, status FROM information_schema.events WHERE event_schema = DATABASE()")
+	}
+	answers := map[string][]string{}
+	for _, query := range append(queries, "SELECT * FROM trail") {
+		answers[query] = answer(t, db, query)
+	}
+	return answers
+}
+
+func TestRoundTrips(t *testing.T) {
+	if *tools == "" {
+		t.Skip("needs -tools")
+	}
+	script, err := os.ReadFile("testdata/shop.sql")
+	require.NoError(t, err)
+	percodb, mysql := harness.Start(t).Endpoint, harness.Endpoint{Addr: *peer}
+	routes := map[string][2]harness.Endpoint{"percodb to percodb": {percodb, percodb}}
+	if *peer != "" {
+		routes["MySQL to percodb"], routes["percodb to MySQL"] = [2]harness.Endpoint{mysql, percodb}, [2]harness.Endpoint{percodb, mysql}
+	}
+	for tool := range strings.SplitSeq(*tools, ",") {
+		loader := strings.TrimSuffix(strings.TrimSuffix(tool, "dump"), "-")
+		isMariaDB := bytes.Contains(client(t, tool, percodb, nil, "--version"), []byte("MariaDB"))
+		for route, ends := range routes {
+			for _, flags := range [][]string{nil, {"--single-transaction", "--routines", "--events"}} {
+				t.Run(fmt.Sprint(filepath.Base(tool), " ", route, " ", flags), func(t *testing.T) {
+					from := load(t, loader, ends[0], original, script)
+					if isMariaDB && ends[1] == mysql {
+						// This tool dumps the values of generated columns, which MySQL refuses to load.
+						harness.Exec(t, from, "ALTER TABLE customer DROP initial")
+					}
+					to := load(t, loader, ends[1], restored, client(t, tool, ends[0], nil, append(flags, original)...))
+					require.Equal(t, portrait(t, from, flags != nil), portrait(t, to, flags != nil))
+				})
+			}
+		}
+	}
+}
