@@ -68,6 +68,7 @@ func newCommand() *cobra.Command {
 	add("sysbench", "sysbench's OLTP loads", &sysbenchSuite{})
 	add("driver", "database/sql with arguments: a prepare, an execute and a close on every call", &driverSuite{})
 	add("tpcc", "A TPC-C-shaped load with foreign keys, checked for consistency", &tpccSuite{})
+	add("shapes", "Everyday query shapes, one query at a time", &shapesSuite{})
 	add("bulk", "Loading, indexing, dumping, updating and deleting a large table", &bulkSuite{})
 	add("triggers", "ASYNC triggers: their lag, a hot total, a backlog, and the staleness of a web index", &triggersSuite{})
 	add("footprint", "Start-up time, and memory when idle and with many connections", &footprintSuite{})

@@ -51,7 +51,9 @@ func (p *program) begin(ctx *sql.Context) error {
 // plan makes a new plan, and begins its first run.
 func (p *program) plan(ctx *sql.Context) (planner *plan.Planner, root exec.Node, err error) {
 	p.run, p.planned = &exec.Run{Frame: make(sql.Row, p.Slots)}, false
-	p.run.Begin(ctx)
+	if p.run.Begin(ctx); p.Refusal != nil {
+		return nil, nil, p.Refusal
+	}
 	planner = plan.New(p.run)
 	if p.block != nil {
 		if root, err = planner.Root(p.block, p.keep); err != nil {
@@ -113,7 +115,10 @@ type Query struct {
 func Compile(ctx *sql.Context, node ast.SelectStatement, src session.Source) (*Query, error) {
 	binder := bind.New(ctx, src)
 	block, err := binder.Query(node)
-	if err != nil {
+	if err != nil && binder.Refusal != nil {
+		// Without the time of AS OF, it is not known which names exist.
+		block = &bind.Block{}
+	} else if err != nil {
 		return nil, err
 	}
 	q := &Query{program: program{Statement: binder.Statement, block: block}, columns: block.Columns()}

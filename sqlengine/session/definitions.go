@@ -60,8 +60,8 @@ func ownVariables() (own []*sql.MysqlSystemVariable) {
 	number("percodb_gc_life_time", global, 0, math.MaxInt32, 600)
 	number("percodb_observer_workers", global, 0, 256, 2)
 	number("percodb_observer_max_depth", global, 1, math.MaxInt32, 1000)
-	number("percodb_query_memory", bothWays, 1<<16, math.MaxInt64, 256<<20)
-	number("percodb_total_query_memory", global, 1<<16, math.MaxInt64, 1<<30)
+	number("percodb_query_memory", bothWays, 2<<20, math.MaxInt64, 256<<20)
+	number("percodb_total_query_memory", global, 2<<20, math.MaxInt64, 1<<30)
 
 	add("sql_mode", bothWays, true, types.NewSystemStringType("sql_mode"),
 		(OnlyFullGroupBy | StrictTransTables | NoZeroInDate | NoZeroDate | ErrorForDivisionByZero | NoEngineSubstitution).String())

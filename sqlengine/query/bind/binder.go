@@ -37,6 +37,8 @@ type Statement struct {
 	// Transient means that the binding holds only for this run: it took the type
 	// of a user variable, or the definitions of some past time.
 	Transient bool
+	// Refusal, if set, means that the statement can be described but not run.
+	Refusal error
 	// ViewsAreOpaque means that the session may not see what a view reads.
 	ViewsAreOpaque bool
 }

@@ -214,6 +214,9 @@ func (b *Binder) resolve(in *scope, name *ast.ColName) (*Expr, *column, error) {
 			return e, c, nil
 		}
 	}
+	if !name.Qualifier.IsEmpty() && len(in.names.tables) == 0 {
+		return nil, nil, sqlerr.UnknownTable.New(name.Qualifier.Name.String(), in.clause)
+	}
 	return nil, nil, sqlerr.BadField.New(spelling(name), in.clause)
 }
 

@@ -185,9 +185,6 @@ func (b *Binder) pastTime(node *ast.AsOf) (*AsOf, error) {
 		return nil, err
 	case e.Costly:
 		return nil, sqlerr.Unsupported("a subquery or stored function in AS OF")
-	case len(b.session.Params) < len(b.params) || b.session.Txn == nil:
-		// The statement is only being described.
-		return nil, nil
 	}
 	v, err := e.Value.Eval(b.ctx, nil)
 	if v != nil && err == nil {
@@ -195,7 +192,9 @@ func (b *Binder) pastTime(node *ast.AsOf) (*AsOf, error) {
 	}
 	when, ok := v.(time.Time)
 	if !ok || err != nil {
-		return nil, cmp.Or[error](err, sqlerr.WrongArguments.New("AS OF"))
+		// A statement that is being prepared has NULL for its parameters.
+		b.Refusal = sqlerr.WrongArguments.New("AS OF")
+		return nil, err
 	}
 	past := &AsOf{}
 	if past.Reader, err = b.session.Txn.ViewAt(b.ctx, oracle.At(when)); err != nil {

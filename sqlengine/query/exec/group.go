@@ -252,10 +252,20 @@ func newGroupStream(r *Run, n *Group, emit Step) *groupStream {
 
 func (s *groupStream) over(input Step) error {
 	s.started = false
-	if err := input(); err != nil || !s.started {
+	if err := input(); err != nil || !s.started && s.Rollup == nil {
 		return err
 	}
-	return s.flush(len(s.levels))
+	if s.started {
+		return s.flush(0, len(s.levels))
+	}
+	// No rows still have a grand total.
+	total := s.levels[len(s.Keys)]
+	total.reset()
+	s.run.setNull(s.Carry)
+	if err := total.open(); err != nil {
+		return err
+	}
+	return s.flush(len(s.Keys), len(s.levels))
 }
 
 func (s *groupStream) add() error {
@@ -292,7 +302,7 @@ func (s *groupStream) turn() error {
 		}
 		ended = min(ended, len(s.Keys)-same)
 		s.pending = s.run.save(s.pending[:0], s.Inputs)
-		if err := s.flush(ended); err != nil {
+		if err := s.flush(0, ended); err != nil {
 			return err
 		}
 		s.run.restore(s.pending, s.Inputs)
@@ -308,10 +318,10 @@ func (s *groupStream) turn() error {
 	return nil
 }
 
-// flush gives the rows of the first count levels.
-func (s *groupStream) flush(count int) error {
-	for i, level := range s.levels[:count] {
-		if err := level.load(0); err != nil {
+// flush gives the rows of the levels [from, to).
+func (s *groupStream) flush(from, to int) error {
+	for i := from; i < to; i++ {
+		if err := s.levels[i].load(0); err != nil {
 			return err
 		}
 		if s.Rollup != nil {
@@ -333,12 +343,9 @@ type distinctValues struct {
 	groups   *groups
 	keys     []Key
 	seen     map[string]struct{}
+	size     int
 	overflow *sorter
 }
-
-// fewDistinctValues are kept in memory regardless: many small groups would
-// each need a file.
-const fewDistinctValues = 4096
 
 func (d *distinctValues) Add(ctx *sql.Context, frame sql.Row) (err error) {
 	g := d.groups
@@ -349,7 +356,8 @@ func (d *distinctValues) Add(ctx *sql.Context, frame sql.Row) (err error) {
 	if _, ok := d.seen[string(g.key)]; ok {
 		return nil
 	}
-	if d.overflow == nil && len(d.seen) >= fewDistinctValues && g.shouldSpill() {
+	// A small group stays in memory regardless, as there may be very many.
+	if d.overflow == nil && d.size >= keptBufferSize && g.shouldSpill() {
 		d.overflow = newSorter(g.run, len(g.Inputs))
 	}
 	if d.overflow != nil {
@@ -358,7 +366,7 @@ func (d *distinctValues) Add(ctx *sql.Context, frame sql.Row) (err error) {
 	if d.seen == nil {
 		d.seen = map[string]struct{}{}
 	}
-	d.seen[string(g.key)] = struct{}{}
+	d.seen[string(g.key)], d.size = struct{}{}, d.size+len(g.key)+mapEntrySize
 	if err := g.grow(len(g.key) + mapEntrySize); err != nil {
 		return err
 	}

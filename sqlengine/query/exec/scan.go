@@ -16,6 +16,7 @@ import (
 // Scan reads the rows of a stored table that meet some conditions.
 type Scan struct {
 	Table *catalog.Table
+	Alias string
 	// The table's columns have the slots from First on.
 	First int
 	// KeySlot, unless negative, receives the row's store key.

@@ -12,12 +12,7 @@ import (
 
 // Tree returns the operators of a plan, each indented under its consumer.
 func Tree(p *plan.Planner, root exec.Node) string {
-	t := tree{aliases: map[*exec.Scan]string{}, shown: map[*exec.Materialized]bool{}}
-	for _, access := range p.Accesses {
-		if access.Scan != nil {
-			t.aliases[access.Scan] = access.Relation.Alias
-		}
-	}
+	t := tree{shown: map[*exec.Materialized]bool{}}
 	t.node(root, 0)
 	for _, sub := range p.Subplans {
 		runs := "dependent"
@@ -30,9 +25,8 @@ func Tree(p *plan.Planner, root exec.Node) string {
 }
 
 type tree struct {
-	text    strings.Builder
-	aliases map[*exec.Scan]string
-	shown   map[*exec.Materialized]bool
+	text  strings.Builder
+	shown map[*exec.Materialized]bool
 }
 
 func (t *tree) line(depth int, text string, inputs ...exec.Node) {
@@ -116,10 +110,6 @@ func describe(node exec.Node) (string, []exec.Node) {
 }
 
 func (t *tree) scan(n *exec.Scan, depth int) {
-	name := n.Table.Name
-	if alias, ok := t.aliases[n]; ok {
-		name = alias
-	}
 	if len(n.Paths) > 1 {
 		t.line(depth, "The cheapest for the values at hand of")
 		depth++
@@ -129,7 +119,7 @@ func (t *tree) scan(n *exec.Scan, depth int) {
 		text := map[string]string{
 			"ALL": "Table scan", "index": "Index scan", "range": "Index range scan", "ref": "Index lookup",
 			"const": "Single-row index lookup", "index_merge": "Union of index scans", "fulltext": "Full-text index search",
-		}[kind] + " on " + name
+		}[kind] + " on " + n.Alias
 		if path.Finders != nil {
 			text += " using " + finderNames(path)
 		} else if kind != "ALL" {

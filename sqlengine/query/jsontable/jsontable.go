@@ -138,7 +138,7 @@ func (c *Column) convert(ctx *sql.Context, matches []jsondoc.Match) (any, error)
 		}
 		node = all
 	}
-	if class == value.JSON {
+	if class == value.JSON && node != nil {
 		return types.JSONDocument{Val: node}, nil
 	}
 	switch node := node.(type) {

@@ -45,7 +45,7 @@ func partsOf(def *catalog.Table, index *catalog.Index) []catalog.Part {
 // scan plans the reading of a stored table.
 func (p *Planner) scan(r *bind.Relation, conditions []*bind.Expr, want wish) (*exec.Scan, error) {
 	a := p.newAccess(r, conditions, want)
-	scan := &exec.Scan{Table: a.def, First: r.First, KeySlot: -1, Limit: want.limit}
+	scan := &exec.Scan{Table: a.def, Alias: r.Alias, First: r.First, KeySlot: -1, Limit: want.limit}
 	if want.live.Contains(a.source.KeySlot) {
 		scan.KeySlot = a.source.KeySlot
 	}

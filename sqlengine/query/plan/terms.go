@@ -128,10 +128,10 @@ func (t *translator) leaf(kind exec.TermKind, column, operand *bind.Expr) *exec.
 
 func (t *translator) comparison(op bind.Op, left, right *bind.Expr, negated bool) *exec.Term {
 	switch {
-	case negated && op == bind.Equal:
-		return t.combine(false, t.comparison(bind.Less, left, right, false), t.comparison(bind.Greater, left, right, false))
 	case negated && op == bind.NullSafeEqual, negated && left.Op == bind.Row:
 		return nil
+	case negated && op == bind.Equal:
+		return t.combine(false, t.comparison(bind.Less, left, right, false), t.comparison(bind.Greater, left, right, false))
 	case negated:
 		op = negatedComparisons[op]
 	}
