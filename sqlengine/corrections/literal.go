@@ -66,7 +66,6 @@ func numberLiteral(text string) (sql.Expression, error) {
 	if !scalar.Fits(d, eval.MaxWholeDigits) {
 		d = eval.Largest(value.MaxDigits, 0, d.Negative)
 	}
-	d = scalar.Rescale(d, min(-int(d.Exponent), value.MaxScale), scalar.HalfAway)
 	scale := -int(d.Exponent)
 	return &expression.Literal{Val: d, Typ: value.DecimalType(max(int(d.NumDigits()), scale+1), scale)}, nil
 }

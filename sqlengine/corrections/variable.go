@@ -62,6 +62,9 @@ func userVariable(ctx *sql.Context, name string) *eval.Node {
 	s := session.Of(ctx)
 	s.PlanOnce()
 	_, typ := s.UserVariable(name)
+	if value.ClassOf(typ) == value.Decimal {
+		typ = value.DecimalType(value.MaxDigits, value.MaxScale)
+	}
 	n := changing(eval.VariableType(ctx, typ), func(ctx *sql.Context) (any, sql.Type, error) {
 		v, typ := session.Of(ctx).UserVariable(name)
 		return v, typ, nil

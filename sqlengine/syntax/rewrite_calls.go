@@ -2,6 +2,7 @@ package syntax
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/percodb/percodb/sqlengine/sqlerr"
@@ -22,7 +23,8 @@ var compoundUnits = wordSet(`year_month day_hour day_minute day_second day_micro
 // rewriteCalls respells the functions whose arguments have a grammar of their own.
 func rewriteCalls(tokens []Token, _ Mode) ([]Token, error) {
 	if !slices.ContainsFunc(tokens, func(t Token) bool {
-		return t.Kind == Word && t.IsAny("DATE", "TIME", "TIMESTAMP", "INTERVAL", "TRIM", "SUBSTRING", "SUBSTR", "MID", "JSON_VALUE", "CAST")
+		return t.Kind == Word && t.IsAny("DATE", "TIME", "TIMESTAMP", "INTERVAL", "TRIM", "SUBSTRING", "SUBSTR", "MID", "JSON_VALUE",
+			"CAST", "CONVERT", "TIMESTAMPADD", "TIMESTAMPDIFF")
 	}) {
 		return tokens, nil
 	}
@@ -52,8 +54,13 @@ func rewriteCalls(tokens []Token, _ Mode) ([]Token, error) {
 			t = standIn(",", t)[0]
 		case t.Is("FROM") && name.Is("TRIM") && tokens[i-1].IsAny("LEADING", "TRAILING", "BOTH"):
 			out = append(out, made("' '")...)
-		case t.Is("INT") && tokenAt(tokens, i-1).IsAny("SIGNED", "UNSIGNED") && name.IsAny("CAST", "CONVERT"):
-			continue
+		case t.Kind == Word && name.IsAny("TIMESTAMPADD", "TIMESTAMPDIFF") && tokens[i-1].Is("("):
+			t = standIn(strings.TrimPrefix(strings.ToUpper(t.Text), "SQL_TSI_"), t)[0]
+		case name.IsAny("CAST", "CONVERT") && tokens[i-1].IsAny("AS", ","):
+			if text, n := castTarget(tokens, i); n > 0 {
+				out, i = append(out, standIn(text, tokens[i:i+n]...)...), i+n-1
+				continue
+			}
 		case t.Is("RETURNING") && name.Is("JSON_VALUE"):
 			out[at] = standIn(Quote(ReturningFunction), name)[0]
 			out = append(out, made(", CAST(NULL AS")...)
@@ -66,4 +73,22 @@ func rewriteCalls(tokens []Token, _ Mode) ([]Token, error) {
 		out = append(out, t)
 	}
 	return out, nil
+}
+
+// castTarget respells the n tokens of a type that vitess's CAST lacks.
+func castTarget(tokens []Token, i int) (text string, n int) {
+	const singleBits, doubleBits = 24, 53
+	switch t := tokens[i]; {
+	case t.IsAny("SIGNED", "UNSIGNED") && matches(tokens, i+1, "INT"):
+		return t.Text, 2
+	case t.Is("DEC"):
+		return "DECIMAL", 1
+	case matches(tokens, i, "FLOAT", "(") && matches(tokens, i+3, ")"):
+		if bits, err := strconv.Atoi(tokens[i+2].Text); err == nil && bits <= singleBits {
+			return "FLOAT", 4
+		} else if err == nil && bits <= doubleBits {
+			return "DOUBLE", 4
+		}
+	}
+	return "", 0
 }

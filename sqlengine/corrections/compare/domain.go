@@ -16,12 +16,13 @@ import (
 	"github.com/percodb/percodb/sqlengine/sqlerr"
 	"github.com/percodb/percodb/sqlengine/value"
 	"github.com/percodb/percodb/sqlengine/value/scalar"
+	"github.com/percodb/percodb/sqlengine/value/temporal"
 )
 
 // A domain is what two values are compared as.
 type domain struct {
 	// class is Null, Signed (any integer), Year, Decimal, Float, Text (any
-	// string), Datetime, Time or JSON.
+	// string), Date, Datetime, Time or JSON.
 	class     value.Class
 	collation sql.CollationID
 	// Floats are rounded to places, if both sides have a fixed number of them.
@@ -77,6 +78,8 @@ func classOfPair(a, b operand) value.Class {
 		return value.Time
 	case a.class == value.Time && b.isString():
 		return value.Text
+	case a.class == value.Date && b.isString() && !b.Constant():
+		return value.Date
 	case a.class.IsTemporal() && (!b.class.IsNumber() || storedAgainstConstant):
 		return value.Datetime
 	case a.class == value.Year && storedAgainstConstant && !b.class.IsTemporal():
@@ -113,7 +116,7 @@ func (d domain) keyType() sql.Type {
 		return types.Float64
 	case value.Text:
 		return eval.StringType(d.collation, eval.Unbounded)
-	case value.Datetime, value.Time:
+	case value.Date, value.Datetime, value.Time:
 		return eval.TemporalType(d.class, value.MaxPrecision)
 	case value.JSON:
 		return types.JSON
@@ -158,6 +161,8 @@ func (d domain) conversion(ctx *sql.Context, e sql.Expression) *eval.Node {
 		n = eval.New(typ, years(ctx, e))
 	case value.Datetime:
 		n = eval.New(typ, dates(ctx, e, d.tolerant))
+	case value.Date:
+		n = eval.New(typ, eval.Pure(dates(ctx, e, d.tolerant), temporal.Midnight))
 	case value.Time:
 		n = eval.New(typ, times(ctx, e))
 	case value.Text:

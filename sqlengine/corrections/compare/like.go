@@ -8,6 +8,7 @@ import (
 	"github.com/percodb/percodb/sqlengine/corrections/eval"
 	"github.com/percodb/percodb/sqlengine/session"
 	"github.com/percodb/percodb/sqlengine/sqlerr"
+	"github.com/percodb/percodb/sqlengine/value"
 	"github.com/percodb/percodb/sqlengine/value/collation"
 )
 
@@ -108,7 +109,9 @@ var Like = eval.Scalar(func(ctx *sql.Context, args []sql.Expression) (*eval.Node
 		if !eval.TraitsOf(ctx, args[2]).Constant() {
 			return nil, sqlerr.WrongArguments.New("ESCAPE")
 		}
-		escapes = eval.Strings(ctx, args[2])
+		if eval.ClassOf(ctx, args[2]) != value.Null {
+			escapes = eval.Strings(ctx, args[2])
+		}
 	}
 	id := derivation.Collation
 	patterns := eval.Once(ctx, args[1], eval.Map2(texts(ctx, args[1], id), escapes,

@@ -57,7 +57,7 @@ func orderScalars(ctx *sql.Context, operation string, left, right sql.Expression
 		return ordering(eval.Floats(ctx, a), eval.Floats(ctx, b), cmp.Compare[float64]), nil
 	case value.Text:
 		return ordering(eval.Strings(ctx, a), eval.Strings(ctx, b), collation.Of(d.collation).Compare), nil
-	case value.Datetime:
+	case value.Date, value.Datetime:
 		return ordering(eval.Dates(ctx, a), eval.Dates(ctx, b), time.Time.Compare), nil
 	case value.Time:
 		return ordering(eval.Times(ctx, a), eval.Times(ctx, b), cmp.Compare[types.Timespan]), nil

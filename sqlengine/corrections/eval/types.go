@@ -98,7 +98,7 @@ func DoubleType(ctx *sql.Context, extra int, args ...sql.Expression) sql.Type {
 	for _, e := range args {
 		typ := e.Type(ctx)
 		a := value.AttributesOf(typ)
-		if a.Digits == 0 && NumericClass(ctx, e) == value.Float {
+		if a.Digits == 0 && NumericClass(ctx, e) == value.Float && value.ClassOf(typ) != value.Null {
 			return types.Float64
 		}
 		places = max(places, a.Scale, value.ScaleOf(typ))
@@ -129,7 +129,6 @@ func Unify(ctx *sql.Context, operation string, args []sql.Expression) (sql.Type,
 		return unifyStrings(ctx, operation, typed)
 	}
 	traits := typeTraits(typ)
-	traits.Boolean = len(typed) > 0 && !slices.ContainsFunc(typed, func(e sql.Expression) bool { return !TraitsOf(ctx, e).Boolean })
 	if value.ClassOf(typ).IsInteger() {
 		for _, e := range typed {
 			traits.Digits = max(traits.Digits, WholeDigits(ctx, e))
@@ -254,7 +253,7 @@ func VariableType(ctx *sql.Context, typ sql.Type) sql.Type {
 	case class == value.Float:
 		return types.Float64
 	case class == value.Decimal:
-		return value.DecimalType(value.MaxDigits, value.MaxScale)
+		return value.DecimalType(value.MaxDigits, value.ScaleOf(typ))
 	case class == value.Null || class.IsTemporal():
 		return StringType(ConnectionCollation(ctx), Unbounded)
 	}

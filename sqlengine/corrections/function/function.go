@@ -111,7 +111,7 @@ func (d definition) apply(ctx *sql.Context, name, text string, args ...sql.Expre
 
 // refused lists MySQL's functions that have no body here.
 func refused() family {
-	const names = `weight_string, extractvalue, updatexml, statement_digest, statement_digest_text,
+	const names = `weight_string, icu_version, extractvalue, updatexml, statement_digest, statement_digest_text,
 		json_schema_valid, json_schema_validation_report, json_storage_size, json_storage_free,
 		gtid_subset, gtid_subtract, wait_for_executed_gtid_set, master_pos_wait, source_pos_wait,
 		format_bytes, format_pico_time, ps_thread_id, ps_current_thread_id, roles_graphml, validate_password_strength,

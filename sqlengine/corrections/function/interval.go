@@ -43,7 +43,7 @@ var (
 type unit struct{ first, last, times int }
 
 func parseUnit(name string) (unit, error) {
-	lower := strings.TrimPrefix(strings.ToLower(name), "sql_tsi_")
+	lower := strings.ToLower(name)
 	switch lower {
 	case "quarter":
 		return unit{months, months, 3}, nil
@@ -312,7 +312,10 @@ func (c *call) periodMonths(i int) int {
 }
 
 func timeDifference(c *call) any {
-	if c.args[0].when.HasDate && c.args[1].when.HasDate {
+	if a, b := c.args[0].when, c.args[1].when; a.HasDate && b.HasDate {
+		if a.HasClock != b.HasClock {
+			return nil
+		}
 		return temporal.Between(c.date(1), c.date(0))
 	}
 	return c.clock(0) - c.clock(1)

@@ -13,15 +13,20 @@ import (
 
 // These are go-mysql-server's, which are right once given the values they expect.
 var fromLibrary = family{
-	"md5":          borrow("b", plain(upTo(32))),
-	"sha, sha1":    borrow("b", plain(upTo(40))),
-	"sha2":         borrow("bi", plain(upTo(128))),
-	"to_base64":    borrow("b", plain(timesFirst(6))),
-	"compress":     borrow("b", bytesOf(unbounded)),
-	"random_bytes": borrow("i", bytesOf(upTo(1024))).lasting(eval.Volatile),
-	"get_format":   borrow("ss", plain(upTo(17))),
-	"uuid":         borrow("", system(upTo(36))).lasting(eval.Volatile),
-	"uuid_short":   borrow("", unsigned).lasting(eval.Volatile),
+	"md5":       borrow("b", plain(upTo(32))),
+	"sha, sha1": borrow("b", plain(upTo(40))),
+	"sha2":      borrow("bi", plain(upTo(128))),
+	"to_base64": borrow("b", plain(timesFirst(6))),
+	"compress":  borrow("b", bytesOf(unbounded)),
+	"random_bytes": borrowMended("i", bytesOf(upTo(1024)), func(c *call, v any, err error) any {
+		if err != nil {
+			return c.fail(sqlerr.ValueOutOfRange.New("length", c.name))
+		}
+		return v
+	}).lasting(eval.Volatile),
+	"get_format": borrow("ss", plain(upTo(17))),
+	"uuid":       borrow("", system(upTo(36))).lasting(eval.Volatile),
+	"uuid_short": borrow("", unsigned).lasting(eval.Volatile),
 }
 
 var libraryFunctions = library.NewRegistry()
