@@ -222,6 +222,10 @@ func (w *writer) follow(ctx *sql.Context, step *cascade, old, row sql.Row) error
 	case err != nil || keys == nil:
 		return err
 	case limit == 1:
+		// The child may be on its way out, or gone since the snapshot: then the lock starts the statement again.
+		if err := session.Of(ctx).Txn.Lock(ctx, keys[0], txn.Shared, txn.Block); err != nil {
+			return err
+		}
 		return sqlerr.RowIsReferenced.New(r.describe())
 	case step.depth >= maxCascadeDepth:
 		return sqlerr.CascadeTooDeep.New(maxCascadeDepth)
