@@ -152,7 +152,7 @@ func (in *inserter) fireBefore(ctx *sql.Context) (err error) {
 func (in *inserter) complete(ctx *sql.Context) (generated bool, err error) {
 	if c := in.counter; c != nil && c.wanted(session.Of(ctx), in.row[c.column]) {
 		generated = true
-		in.row[c.column], err = c.generate(ctx, max(in.expected-in.Row, 0))
+		in.row[c.column], err = c.generate(ctx, in.following())
 	}
 	if err != nil {
 		return false, err
@@ -172,6 +172,15 @@ func (in *inserter) complete(ctx *sql.Context) (generated bool, err error) {
 		return false, err
 	}
 	return generated, in.Check(ctx, in.row)
+}
+
+// following returns how many more rows to reserve ids for. If that is not known, each reservation
+// doubles, as InnoDB's does, since in a cluster each is a round trip.
+func (in *inserter) following() int {
+	if in.expected == 0 {
+		return min(in.Row, 1<<16) - 1
+	}
+	return max(in.expected-in.Row, 0)
 }
 
 func (in *inserter) fillNulls(ctx *sql.Context, ofGenerated bool) (err error) {

@@ -1,6 +1,7 @@
 package dml
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -28,6 +29,9 @@ type loadPlan struct {
 	// assignments are the SET clause. Their cells are of defaultCell or scalarCell.
 	assignments []loadAssignment
 	scalars     *query.Scalars
+	// zeroed are the columns that need a value and have no default. Unlike INSERT, LOAD DATA gives them zeros.
+	zeroed []int
+	zeros  sql.Row
 }
 
 // fieldTarget is where one field of each line goes: to a user variable if it has a name, else to a column.
@@ -72,6 +76,7 @@ func compileLoad(ctx *sql.Context, file *loadFile, src session.Source) (_ sessio
 		return nil, err
 	}
 	p.compileFields(session.Of(ctx), into.columns)
+	p.findZeros(ctx)
 	for _, set := range file.Set {
 		assigned, err := resolve(set.Column)
 		if err != nil {
@@ -129,6 +134,18 @@ func (p *loadPlan) compileFields(s *session.Session, columns []int) {
 			field.convert = corrections.Assigner(fieldType(field.raw), typ)
 		}
 		p.fields = append(p.fields, field)
+	}
+}
+
+func (p *loadPlan) findZeros(ctx *sql.Context) {
+	p.zeros = make(sql.Row, len(p.def.Columns))
+	for i, column := range p.def.Columns {
+		if !column.Nullable && p.defaults[i] == nil && !column.AutoIncrement && column.Generated == "" {
+			// A type that has no zero is refused later, if a row needs one.
+			if zero, err := Zero(ctx, column); err == nil {
+				p.zeroed, p.zeros[i] = append(p.zeroed, i), zero
+			}
+		}
 	}
 }
 
@@ -192,6 +209,9 @@ func (p *loadPlan) Run(ctx *sql.Context, _ session.Sink) (result session.Result,
 
 func (p *loadPlan) insertLine(ctx *sql.Context, fields []loaddata.Field, extra bool) (err error) {
 	p.startRow()
+	for _, i := range p.zeroed {
+		p.row[i] = p.zeros[i]
+	}
 	for i := 0; i < len(p.fields) && err == nil; i++ {
 		if i < len(fields) {
 			err = p.takeField(ctx, &p.fields[i], fields[i])
@@ -225,6 +245,8 @@ func (p *loadPlan) takeField(ctx *sql.Context, target *fieldTarget, field loadda
 	case field.Null:
 	case target.raw:
 		v = []byte(field.Text)
+	case p.charset == sql.CharacterSet_utf8mb4 && target.variable == "":
+		v = field.Text // The column checks it.
 	default:
 		text, bad := value.Decode(p.charset, field.Text)
 		if bad >= 0 {
@@ -262,12 +284,14 @@ func (p *loadPlan) takeMissing(ctx *sql.Context, target *fieldTarget) (err error
 		return nil
 	}
 	column := p.def.Columns[target.column]
-	if p.given[target.column] = true; p.row[target.column] != nil || !column.Nullable && !column.AutoIncrement {
-		if p.row[target.column], err = Zero(ctx, column); err != nil {
-			return err
-		}
+	switch p.given[target.column] = true; {
+	case p.row[target.column] == nil && (column.Nullable || column.AutoIncrement):
+	case value.ClassOf(column.Type) == value.Enum:
+		p.row[target.column] = uint16(0)
+	default:
+		p.row[target.column], err = Zero(ctx, column)
 	}
-	return p.complain(ctx, sqlerr.TooFewFields.New(p.Row))
+	return cmp.Or(err, p.complain(ctx, sqlerr.TooFewFields.New(p.Row)))
 }
 
 func (p *loadPlan) assign(ctx *sql.Context) error {
