@@ -50,8 +50,10 @@ func (p *Pool) put(ctx context.Context, t *txn.Txn, source SourceID, key []byte,
 			return err
 		}
 		m.cause = m.merge(later)
+	} else if state := &p.source(source).lanes[l.index]; m.depth == 0 {
+		t.AfterCommit(state.wakeForWriter)
 	} else {
-		t.AfterCommit(p.source(source).lanes[l.index].wake)
+		t.AfterCommit(state.wake)
 	}
 	*buffer = m.appendValue(cell)
 	return t.PutBlind(cell, (*buffer)[len(cell):])

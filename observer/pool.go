@@ -22,6 +22,9 @@ const (
 	// A lane is left alone for busyPause if another has it, and for errorPause after an error.
 	busyPause  = 20 * time.Millisecond
 	errorPause = time.Second
+	// gatherPause lets marks pile up on a source whose writers do not wait for its batches. A batch
+	// for each commit would double their syncs.
+	gatherPause = 3 * time.Millisecond
 )
 
 // Pool runs the observers of a database. Each node of a cluster has one. Workers exist only while
@@ -55,10 +58,14 @@ type source struct {
 	batchRows int
 	// backlog means that one lane fills a batch, so that the lanes are worth sharing out.
 	backlog bool
+	// running counts its batches in flight. None starts while it is gathering.
+	running   int
+	gathering bool
 }
 
 type laneState struct {
-	wake func(oracle.Timestamp)
+	// wake and wakeForWriter are commit hooks. The second may start a gatherPause.
+	wake, wakeForWriter func(oracle.Timestamp)
 	// marked is set when the lane may have a mark that no batch in progress will see.
 	marked atomic.Bool
 	// taken is set while a worker has the lane, or it is being left alone.
@@ -136,20 +143,27 @@ func (p *Pool) source(id SourceID) *source {
 	if !ok {
 		fresh := &source{id: id, batchRows: firstBatchRows}
 		for i := range fresh.lanes {
-			fresh.lanes[i].wake = func(oracle.Timestamp) { p.wake(fresh, &fresh.lanes[i]) }
+			l := &fresh.lanes[i]
+			l.wake = func(oracle.Timestamp) { p.wake(fresh, l, false) }
+			l.wakeForWriter = func(oracle.Timestamp) { p.wake(fresh, l, true) }
 		}
 		s, _ = p.sources.LoadOrStore(id, fresh)
 	}
 	return s.(*source)
 }
 
-func (p *Pool) wake(s *source, l *laneState) {
-	if !l.marked.Load() && !l.marked.Swap(true) {
-		p.mu.Lock()
-		defer p.mu.Unlock()
-		p.offer(s)
-		p.hire()
+func (p *Pool) wake(s *source, l *laneState, mayGather bool) {
+	if l.marked.Load() || l.marked.Swap(true) {
+		return
 	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if mayGather && s.running > 0 && !s.backlog && !s.gathering {
+		s.gathering = true
+		p.later(s, gatherPause, func() { s.gathering = false })
+	}
+	p.offer(s)
+	p.hire()
 }
 
 // later changes a source's state after a time.
@@ -169,7 +183,7 @@ func (l *laneState) available() bool { return !l.taken && (l.marked.Load() || l.
 
 // offer queues a source if it has a lane to take.
 func (p *Pool) offer(s *source) {
-	for i := 0; i < laneCount && !s.queued; i++ {
+	for i := 0; i < laneCount && !s.queued && !s.gathering; i++ {
 		if s.lanes[i].available() {
 			s.queued, p.ready = true, append(p.ready, s)
 		}
@@ -214,6 +228,7 @@ func (p *Pool) take() *batch {
 	}
 	s := p.ready[0]
 	p.ready, s.queued = p.ready[1:], false
+	s.running++
 	b := &batch{pool: p, source: s, limit: s.batchRows}
 	for i, start := 0, rand.IntN(laneCount); i < laneCount && (len(b.claims) == 0 || !s.backlog); i++ {
 		index := (start + i) % laneCount
@@ -264,6 +279,7 @@ func isFault(err error) bool {
 // giveBack frees a batch's lanes, and learns from how it went.
 func (p *Pool) giveBack(b *batch, err error) {
 	s := b.source
+	s.running--
 	switch {
 	case err != nil:
 		s.batchRows = max(min(b.limit, b.done)/2, 1)
