@@ -1,0 +1,54 @@
+package main
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/percodb/percodb/tests/differential/gen"
+)
+
+// verdict is how percodb's answer stands to the reference's.
+type verdict uint8
+
+const (
+	same verdict = iota
+	// silent is a success with other rows, counts or ids, or where the reference refuses.
+	silent
+	// loud is an error where the reference succeeds, or gives another.
+	loud
+	// unsettled is a difference from a reference that gives percodb's answer too, under another plan.
+	unsettled
+)
+
+func (v verdict) String() string { return [...]string{"same", "silent", "loud", "unsettled"}[v] }
+
+func judge(got, want answer, traits gen.Traits) verdict {
+	switch {
+	case got.code != 0 && got.code != want.code && (want.code == 0 || traits&gen.AnyError == 0):
+		return loud
+	case got.code == 0 && want.code != 0, got.affected != want.affected, got.insertID != want.insertID,
+		!sameRows(got.rows, want.rows, traits),
+		!maps.EqualFunc(got.tables, want.tables, func(a, b []string) bool { return sameRows(a, b, 0) }):
+		return silent
+	}
+	return same
+}
+
+func sameRows(a, b []string, traits gen.Traits) bool {
+	return slices.Equal(a, b) || slices.Equal(canonical(a, traits), canonical(b, traits))
+}
+
+// folding removes the differences that some collation ignores among the generator's strings.
+var folding = strings.NewReplacer("á", "a", "ã", "a", "ß", "s", "ss", "s", " ", "")
+
+func canonical(rows []string, traits gen.Traits) []string {
+	rows = slices.Clone(rows)
+	for i := 0; i < len(rows) && traits&gen.AnySpelling != 0; i++ {
+		rows[i] = folding.Replace(strings.ToLower(rows[i]))
+	}
+	if traits&gen.Ordered == 0 {
+		slices.Sort(rows)
+	}
+	return rows
+}
