@@ -22,6 +22,8 @@ type counter struct {
 	// [next, end) is reserved for the running statement. Clients work out the ids
 	// of a multi-row INSERT from the first, so those must be consecutive.
 	next, end uint64
+	// previous is where next stood before the latest value was generated.
+	previous uint64
 }
 
 func newCounter(db *txn.DB, def *catalog.Table) *counter {
@@ -70,13 +72,16 @@ func (c *counter) generate(ctx *sql.Context, following int) (any, error) {
 		c.next, c.end = first, first+count
 	}
 	id := c.next + (offset+step-c.next%step)%step
-	c.next += step
+	c.previous, c.next = c.next, c.next+step
 	v, err := c.convert(ctx, id, corrections.Place{})
 	if err != nil {
 		return nil, sqlerr.AutoIncrementExhausted.New()
 	}
 	return v, nil
 }
+
+// giveBack lets the statement's next row have the latest value, whose own row did not go in.
+func (c *counter) giveBack() { c.next = c.previous }
 
 // observe keeps later values above one that a statement gave.
 func (c *counter) observe(ctx *sql.Context, v any) error {

@@ -75,7 +75,8 @@ func (in *inserter) startRow() {
 
 // set gives a column a value, which may be nil.
 func (in *inserter) set(ctx *sql.Context, column int, convert converter, v any) (err error) {
-	if def := in.def.Columns[column]; def.Generated != "" {
+	def := in.def.Columns[column]
+	if def.Generated != "" {
 		refusal, s := sqlerr.GeneratedValueGiven.New(def.Name, in.def.Name), session.Of(ctx)
 		if s.Settings.SQLMode != session.NoAutoValueOnZero {
 			return refusal
@@ -85,6 +86,10 @@ func (in *inserter) set(ctx *sql.Context, column int, convert converter, v any) 
 		return nil
 	}
 	in.given[column] = true
+	// Unless a trigger or the counter may yet replace it, a NULL is dealt with in its turn.
+	if v == nil && !def.Nullable && !def.AutoIncrement && in.inserting.before == nil {
+		return in.refuseNull(ctx, column)
+	}
 	in.row[column], err = in.store(ctx, convert, column, v)
 	return err
 }
@@ -106,7 +111,9 @@ func (in *inserter) finishRow(ctx *sql.Context, extra sql.Row) error {
 		err = in.write(ctx, generated, extra)
 	}
 	if err != nil {
-		in.duplicates++
+		if in.duplicates++; generated {
+			in.counter.giveBack()
+		}
 		return skipRow(ctx, in.ignore, mark, err)
 	}
 	return nil
@@ -183,13 +190,17 @@ func (in *inserter) following() int {
 	return max(in.expected-in.Row, 0)
 }
 
+// refuseNull deals with a NULL given to a NOT NULL column. MySQL refuses a lone row's in any mode.
+func (in *inserter) refuseNull(ctx *sql.Context, column int) error {
+	return in.fillNull(ctx, in.row, column, sqlerr.BadNull.New(in.def.Columns[column].Name), in.ignore || in.Lenient && in.expected != 1)
+}
+
 func (in *inserter) fillNulls(ctx *sql.Context, ofGenerated bool) (err error) {
 	for i, column := range in.def.Columns {
 		switch {
 		case in.row[i] != nil || column.Nullable || (column.Generated != "") != ofGenerated:
 		case in.given[i] || ofGenerated || in.defaults[i] != nil:
-			// MySQL refuses a lone row's NULL in any mode.
-			err = in.fillNull(ctx, in.row, i, sqlerr.BadNull.New(column.Name), in.ignore || in.Lenient && in.expected != 1)
+			err = in.refuseNull(ctx, i)
 		case value.ClassOf(column.Type) == value.Enum:
 			in.row[i], err = Zero(ctx, column)
 		default:
@@ -222,7 +233,7 @@ func (in *inserter) write(ctx *sql.Context, generated bool, extra sql.Row) error
 		}
 		if in.upsert != nil {
 			if generated {
-				in.counter.next -= session.Of(ctx).Settings.AutoIncrementStep
+				in.counter.giveBack()
 			}
 			return in.updateExisting(ctx, key, old, extra)
 		}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -27,7 +28,7 @@ func judge(got, want answer, traits gen.Traits) verdict {
 	switch {
 	case got.code != 0 && got.code != want.code && (want.code == 0 || traits&gen.AnyError == 0):
 		return loud
-	case got.code == 0 && want.code != 0, got.affected != want.affected, got.insertID != want.insertID,
+	case got.code == 0 && want.code != 0, got.affected != want.affected && traits&gen.AnyCount == 0, got.insertID != want.insertID,
 		!sameRows(got.rows, want.rows, traits),
 		!maps.EqualFunc(got.tables, want.tables, func(a, b []string) bool { return sameRows(a, b, 0) }):
 		return silent
@@ -42,10 +43,15 @@ func sameRows(a, b []string, traits gen.Traits) bool {
 // folding removes the differences that some collation ignores among the generator's strings.
 var folding = strings.NewReplacer("á", "a", "ã", "a", "ß", "s", "ss", "s", " ", "")
 
+var trailingZeros = regexp.MustCompile(`\.0+\b|(\.\d*[1-9])0+\b`)
+
 func canonical(rows []string, traits gen.Traits) []string {
 	rows = slices.Clone(rows)
 	for i := 0; i < len(rows) && traits&gen.AnySpelling != 0; i++ {
 		rows[i] = folding.Replace(strings.ToLower(rows[i]))
+	}
+	for i := 0; i < len(rows) && traits&gen.AnyScale != 0; i++ {
+		rows[i] = trailingZeros.ReplaceAllString(rows[i], "$1")
 	}
 	if traits&gen.Ordered == 0 {
 		slices.Sort(rows)

@@ -84,7 +84,7 @@ func (s *scenario) setUp() {
 	s.settings = s.generator.Settings()
 	var tables []string
 	tables, s.triggers = s.generator.Schema()
-	s.both(s.settings)
+	s.both(s.settings, "DO LAST_INSERT_ID(0)")
 	s.both(tables...)
 	s.both(s.triggers...)
 	s.both("BEGIN")
@@ -104,8 +104,10 @@ func (s *scenario) play(statement gen.Statement) {
 
 func (s *scenario) playOnce(statement gen.Statement, style gen.Style) (agreed bool) {
 	o := s.compare(statement, style)
-	if o.verdict != same {
+	if o.verdict != same || statement.Render(style).Traits&gen.Undone != 0 {
 		s.undo(statement)
+	}
+	if o.verdict != same {
 		if s.referenceWavers(statement, style, o.got) {
 			o.verdict = unsettled
 		} else {

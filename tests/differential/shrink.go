@@ -69,7 +69,7 @@ func (s *scenario) involved(statement gen.Statement) []string {
 	return slices.DeleteFunc(tables, func(table string) bool { return !named(table) })
 }
 
-var clutter = regexp.MustCompile("`|\n ?| DEFAULT NULL| ENGINE=InnoDB| DEFAULT CHARSET=utf8mb4| CHARACTER SET utf8mb4")
+var clutter = regexp.MustCompile("`|\n ?| DEFAULT NULL| ENGINE=InnoDB| /\\*!50100 TABLESPACE.*?\\*/| DEFAULT CHARSET=utf8mb4| CHARACTER SET utf8mb4")
 
 func (s *scenario) definition(table string) string {
 	return strings.TrimPrefix(clutter.ReplaceAllString(strings.Join(s.reference.rows("SHOW CREATE TABLE "+table), ""), ""), table+"|")

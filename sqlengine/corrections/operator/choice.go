@@ -145,7 +145,8 @@ func Extreme(name string, sign int) eval.Builder {
 				if v == nil || err != nil {
 					return nil, err
 				}
-				if best == nil || order(v, best) == sign {
+				// Of equals, GREATEST gives the last and LEAST the first.
+				if best == nil || (order(v, best) < 0) == (sign < 0) {
 					best = v
 				}
 			}

@@ -44,7 +44,7 @@ func (t *table) as(alias string) (fields []field) {
 // {p} for a predicate, {c} for a small count, or {u} for a unit of time. None can overflow or divide by zero.
 var forms = [...][]string{
 	integer: {
-		"(CAST({i} AS SIGNED) + CAST({i} AS SIGNED))", "(CAST({i} AS SIGNED) - {c})", "({i} + {c})", "({i} * {c})", "({i} % 3)", "({i} DIV 2)", "ABS({i})", "SIGN({n})",
+		"(CAST({i} AS SIGNED) + CAST({i} AS SIGNED))", "(CAST({i} AS SIGNED) - {c})", "({i} + {c})", "({i} * {c})", "({i} % 3)", "({i} DIV 2)", "NULLIF({i}, {i})", "ABS({i})", "SIGN({n})",
 		"CHAR_LENGTH({t})", "LENGTH({t})", "LOCATE('b', {t})", "ASCII({t})", "STRCMP({t}, {t})", "FIELD({t}, 'a', 'b', 'sao')", "FIND_IN_SET('b', {t})",
 		"YEAR({d})", "MONTH({m})", "DAY({d})", "DAYOFWEEK({d})", "WEEK({d}, 3)", "QUARTER({d})", "HOUR({m})", "MINUTE({h})", "EXTRACT(YEAR_MONTH FROM {d})", "DAYOFYEAR({m})",
 		"DATEDIFF({d}, {m})", "TIMESTAMPDIFF({u}, {m}, {m})", "CAST({n} AS SIGNED)", "({p})", "(ABS({i}) & 6)", "JSON_LENGTH({j})", "JSON_CONTAINS_PATH({j}, 'one', '$.b')",
@@ -55,7 +55,7 @@ var forms = [...][]string{
 	},
 	double: {"({f} + {f})", "({f} - {i})", "({f} * 2)", "({f} / 4)", "ABS({f})", "FLOOR({f})", "POW({f}, 2)", "CAST({i} AS DOUBLE)"},
 	text: {
-		"CONCAT({t}, {t})", "CONCAT({t}, '-', {i})", "CONCAT_WS(',', {t}, {t}, {i})", "UPPER({t})", "LOWER({t})", "TRIM({t})", "RTRIM({t})", "LEFT({t}, {c})", "RIGHT({t}, {c})",
+		"CONCAT({t}, {t})", "CONCAT({t}, '-', {i})", "CONCAT_WS(',', {t}, {t}, {i})", "NULLIF({t}, {t})", "UPPER({t})", "LOWER({t})", "TRIM({t})", "RTRIM({t})", "LEFT({t}, {c})", "RIGHT({t}, {c})",
 		"SUBSTRING({t}, {c}, 2)", "SUBSTRING({t}, -2)", "REPLACE({t}, 'a', 'xy')", "REVERSE({t})", "LPAD({t}, 4, '*')", "SUBSTRING_INDEX({t}, ',', 1)", "REPEAT({t}, 2)", "HEX({t})",
 		"CAST({i} AS CHAR)", "CAST({d} AS CHAR)", "DATE_FORMAT({m}, '%Y-%m %H:%i')", "DAYNAME({d})", "ELT({c}, {t}, {t})", "CONCAT({e})",
 	},
@@ -66,7 +66,7 @@ var forms = [...][]string{
 
 // choices give any kind, which {x} stands for.
 var choices = []string{
-	"COALESCE({x}, {x})", "IFNULL({x}, {x})", "NULLIF({x}, {x})", "IF({p}, {x}, {x})", "CASE WHEN {p} THEN {x} WHEN {p} THEN {x} END",
+	"COALESCE({x}, {x})", "IFNULL({x}, {x})", "IF({p}, {x}, {x})", "CASE WHEN {p} THEN {x} WHEN {p} THEN {x} END",
 	"CASE {i} WHEN 1 THEN {x} ELSE {x} END", "GREATEST({x}, {x})", "LEAST({x}, {x})",
 }
 
@@ -74,7 +74,7 @@ var choices = []string{
 var results = []string{
 	"{i} / NULLIF({i}, 0)", "{n} / 3", "{j}->'$.a'", "{j}->>'$.b'", "JSON_EXTRACT({j}, '$.c[1]')", "JSON_TYPE({j})", "JSON_SET({j}, '$.z', {t})",
 	"JSON_OBJECT('k', {t}, 'n', {i})", "JSON_ARRAY({d}, {e})", "JSON_KEYS({j})", "UNIX_TIMESTAMP({m})", "TIMEDIFF({m}, {m})", "FORMAT({n}, 1)", "SQRT(ABS({f}))",
-	"COALESCE({i}, {t})", "IF({p}, {i}, {n})", "IFNULL({d}, {m})", "COALESCE({e}, 'none')", "{t} + 1", "{d} + 0", "{e} + 0", "CONCAT({m}, '')",
+	"COALESCE({i}, {t})", "IF({p}, {i}, {n})", "IFNULL({d}, {m})", "COALESCE({e}, 'none')", "NULLIF({d}, {d})", "ADDTIME({h}, {h})", "TIME_TO_SEC({h})", "{t} + 1", "{d} + 0", "{e} + 0", "CONCAT({m}, '')",
 }
 
 var operandKinds = map[byte]kind{'i': integer, 'n': decimal, 'f': double, 't': text, 'd': date, 'm': datetime, 'h': clock, 'e': enum, 'j': document}
@@ -86,7 +86,11 @@ func (g *Generator) expression(s scope, k kind, depth int) *Node {
 	case s.nesting > 0 && k != text && g.chance(10):
 		return g.scalarSubquery(s, k).or(g.leaf(s, k))
 	case g.chance(25):
-		return g.fill(s, pick(g.dice, choices), k, depth-1).or(g.leaf(s, k))
+		choice := g.fill(s, pick(g.dice, choices), k, depth-1).or(g.leaf(s, k))
+		if k == decimal {
+			choice.with(AnyScale)
+		}
+		return choice
 	}
 	return g.fill(s, pick(g.dice, forms[k]), k, depth-1).or(g.leaf(s, k))
 }
@@ -134,7 +138,7 @@ func (g *Generator) output(s scope) *Node {
 		return pick(g.dice, s.fields).node()
 	case g.chance(20):
 		if form := pick(g.dice, results); !strings.Contains(form, "{j}-") {
-			return g.fill(s, form, wide, 1)
+			return g.fill(s, form, wide, 1).with(AnyScale)
 		} else if documents := s.of(document); len(documents) > 0 {
 			return sql(strings.Replace(form, "{j}", "{}", 1), pick(g.dice, documents).node())
 		}
@@ -143,9 +147,10 @@ func (g *Generator) output(s scope) *Node {
 }
 
 // comparable picks a field that can be compared, sorted and grouped. Every scope has one.
+// MySQL 9.6 puts each NULL of a TIME column in a group of its own.
 func (g *Generator) comparable(s scope) field {
 	for {
-		if f := pick(g.dice, s.fields); f.kind != document {
+		if f := pick(g.dice, s.fields); f.kind != document && f.kind != clock {
 			return f
 		}
 	}
@@ -172,6 +177,9 @@ func (g *Generator) predicate(s scope, depth int) *Node {
 		k := g.comparable(s).kind
 		return sql("{}"+g.operator(k)+"{}", g.expression(s, k, depth), g.expression(s, g.relative(k), depth))
 	}
+	if times := s.of(clock); len(times) > 0 && g.chance(10) {
+		return g.condition(s, pick(g.dice, times))
+	}
 	return g.condition(s, g.comparable(s))
 }
 
@@ -195,7 +203,7 @@ func (g *Generator) condition(s scope, f field) *Node {
 	switch roll := g.IntN(100); {
 	case roll < 10:
 		return sql("{} IS"+g.maybe(50, " NOT")+" NULL", f.node())
-	case roll < 25:
+	case roll < 25 && f.kind != clock:
 		items := repeat(g.dice, 1, 5, value)
 		if g.chance(10) {
 			items = append(items, sql("NULL"))
@@ -206,7 +214,7 @@ func (g *Generator) condition(s scope, f field) *Node {
 	case roll < 55 && f.kind == text:
 		return sql("{}"+not+" LIKE {}", f.node(), parameter(func() literal { return quoted(g.oneOf("a%", "A%", "%b", "%a%", "a_", "_", "sa%", "mc%d", "ab", "%", "a %")) }))
 	case roll < 60 && f.kind < double:
-		return sql("({}, {})"+g.operator(f.kind)+"({}, {})", f.node(), g.leaf(s, integer), value(), g.constant(integer))
+		return sql("({}, {})"+g.operator(f.kind)+"({}, {})", f.node(), sql(f.table+".id"), value(), g.constant(integer))
 	case roll < 64 && f.kind <= datetime:
 		return sql("({}, {})"+not+" IN ({})", f.node(), g.leaf(s, integer), list(", ", repeat(g.dice, 1, 3, func() *Node { return sql("({}, {})", g.constant(f.kind), g.constant(integer)) })...))
 	case roll < 70:

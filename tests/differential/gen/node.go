@@ -35,6 +35,13 @@ const (
 	AnySpelling
 	// AnyError allows any error in place of another, since rows are visited in no defined order.
 	AnyError
+	// AnyScale allows trailing zeros: a choice among decimals has its own scale or the widest, by the plan.
+	AnyScale
+	// AnyCount allows any count of affected rows. MySQL tells whether an upsert or a REPLACE changed a row
+	// from its buffers, in which a NULL, a BLOB or a virtual column leaves stray bytes.
+	AnyCount
+	// Undone writes are taken back once compared. They may store the zero date, which MySQL's plans treat differently from each other.
+	Undone
 )
 
 // literal is a constant, as SQL spells it and as a driver passes it.

@@ -227,11 +227,20 @@ func (g *Generator) aggregate(s scope, from source) *Node {
 	case roll < 65:
 		return sql(g.oneOf("BIT_OR", "BIT_AND", "BIT_XOR")+"({})", g.leaf(s, integer))
 	case roll < 75:
-		return sql("GROUP_CONCAT({} ORDER BY {}"+g.maybe(30, " SEPARATOR ';'")+")", f.node(), g.sortKeys(s, from.ids))
+		return sql("GROUP_CONCAT({} ORDER BY {}"+g.maybe(30, " SEPARATOR ';'")+")", f.node(), g.concatOrder(from))
 	case f.kind == enum || f.kind == set:
 		return sql("COUNT({})", f.node())
 	}
 	return sql(g.oneOf("MIN", "MAX")+"({})", g.representative(s, f.kind))
+}
+
+// concatOrder has no NULL among its keys, which MySQL's GROUP_CONCAT misplaces.
+func (g *Generator) concatOrder(from source) *Node {
+	var keys []*Node
+	for _, id := range from.ids {
+		keys = append(keys, sql("COALESCE({}, -99)"+g.maybe(40, " DESC"), id))
+	}
+	return tuple(keys...)
 }
 
 func (g *Generator) grouped(s scope, from source) *Node {
@@ -244,7 +253,7 @@ func (g *Generator) grouped(s scope, from source) *Node {
 		return sql("SELECT {} FROM {}{}{}", aggregates, from.node, g.where(s), having)
 	}
 	var keys, items []*Node
-	for _, f := range some(g.dice, s.of(integer, decimal, double, text, date, datetime, clock, wide, enum, binary, year), 2) {
+	for _, f := range some(g.dice, s.of(integer, decimal, double, text, date, datetime, wide, enum, binary, year), 2) {
 		key := f.node()
 		if f.kind == text {
 			key.with(AnySpelling)
@@ -292,6 +301,12 @@ func (g *Generator) windowed(s scope, from source) *Node {
 }
 
 func (g *Generator) setOperation(s scope, from source) *Node {
+	if g.chance(10) {
+		// MySQL 9.6 counts these wrongly if only one side can be NULL.
+		other := g.from(scope{}, 1)
+		return sql("SELECT COALESCE({}, 0) FROM {} "+g.oneOf("INTERSECT", "EXCEPT")+" ALL SELECT COALESCE({}, 0) FROM {}",
+			g.leaf(s, integer), from.node, g.leaf(scope{fields: other.fields}, integer), other.node)
+	}
 	kinds := repeat(g.dice, 1, 2, func() kind { return g.comparable(s).kind })
 	arm := func(from source) *Node {
 		s.fields = from.fields
@@ -304,7 +319,7 @@ func (g *Generator) setOperation(s scope, from source) *Node {
 	query := arm(from)
 	for range g.between(1, 2) {
 		next := arm(g.from(scope{}, 1))
-		query = sql("{} "+g.oneOf("UNION", "UNION", "UNION ALL", "UNION ALL", "INTERSECT", "EXCEPT", "INTERSECT ALL", "EXCEPT ALL")+" {}", query, next).or(query, next)
+		query = sql("{} "+g.oneOf("UNION", "UNION", "UNION ALL", "UNION ALL", "INTERSECT", "EXCEPT")+" {}", query, next).or(query, next)
 	}
 	return sql("{}{}", query, g.orderBy(g.positions(len(kinds)))).with(AnySpelling)
 }

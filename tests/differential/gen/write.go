@@ -82,12 +82,14 @@ func (g *Generator) value(c *column) *Node {
 		return sql("NULL").or(g.fitting(c))
 	case roll < 94:
 		return sql("DEFAULT").or(g.fitting(c))
+	case c.kind == date || c.kind == datetime:
+		return sql(pick(g.dice, misfits[c.kind])).or(g.fitting(c)).with(Undone)
 	}
 	return sql(pick(g.dice, misfits[c.kind])).or(g.fitting(c))
 }
 
 func (g *Generator) insertedColumns(t *table) []*column {
-	return t.where(func(c *column) bool { return c.name == "id" || !c.generated && g.chance(90) })
+	return t.where(func(c *column) bool { return c == t.columns[0] || c == t.columns[2] || !c.generated && g.chance(90) })
 }
 
 // insertion completes an INSERT or a REPLACE of the given rows.
@@ -97,6 +99,9 @@ func (g *Generator) insertion(t *table, columns []*column, rows *Node) *Node {
 	case roll < 20:
 		return sql("INSERT IGNORE"+into, rows)
 	case roll < 40:
+		if len(t.where(func(c *column) bool { return c.generated || c.large() })) > 0 {
+			rows.with(AnyCount)
+		}
 		return sql("REPLACE"+into, rows)
 	case roll < 65:
 		s := scope{fields: t.as(t.name), writing: true}
@@ -105,6 +110,9 @@ func (g *Generator) insertion(t *table, columns []*column, rows *Node) *Node {
 			value := sql("VALUES(" + c.name + ")")
 			if g.chance(50) {
 				value = g.assigned(s, c)
+			}
+			if !c.notNull && (c.kind == text || c.kind == binary || c.large()) {
+				value = sql("{}", value).with(AnyCount)
 			}
 			assignments = append(assignments, sql(c.name+" = {}", value))
 		}
@@ -165,7 +173,12 @@ func (g *Generator) update(t *table) *Node {
 	s := scope{fields: t.as(t.name), writing: true}
 	var assignments []*Node
 	for _, c := range some(g.dice, t.where(func(c *column) bool { return !c.generated }), 3) {
-		assignments = append(assignments, sql(c.name+" = {}", g.assigned(s, c)))
+		assignment := sql(c.name+" = {}", g.assigned(s, c))
+		if c.name == "id" || c.reference {
+			// A row may break a unique key and a foreign key at once.
+			assignment.with(AnyError)
+		}
+		assignments = append(assignments, assignment)
 	}
 	return sql("UPDATE"+g.maybe(15, " IGNORE")+" {} SET {}{}", &Node{text: t.name, hintable: true}, list(", ", assignments...), g.selection(g.beside(s, t), t, highestID))
 }
@@ -224,7 +237,7 @@ func (g *Generator) serial() []Statement {
 		form = "INSERT" + into + " ON DUPLICATE KEY UPDATE id = LAST_INSERT_ID(id)" + g.maybe(50, ", uses = uses + 1")
 	}
 	return []Statement{
-		{Node: sql(fmt.Sprintf("INSERT INTO %s (id) VALUES (%d)", serialTable, g.lastSerial)), Kind: Write, Once: true},
+		{Node: sql(fmt.Sprintf("INSERT INTO %s (id) VALUES (LAST_INSERT_ID(%d))", serialTable, g.lastSerial)), Kind: Write, Once: true},
 		{Node: sql(form, rows), Kind: Write, Once: true},
 		{Node: sql("DELETE FROM " + serialTable + " WHERE code IS NULL OR code = " + number(g.between(1, 12)).text), Kind: Write, Once: true},
 	}
