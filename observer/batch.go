@@ -81,9 +81,12 @@ func (b *batch) transact(ctx context.Context) (err error) {
 	defer b.pool.recoverInto(&err)
 	t := b.pool.db.Begin(txn.Options{Background: true})
 	defer t.Rollback()
-	t.SetLockTimeout(b.pool.cfg.LockTimeout)
 	b.pool.batches.Store(t, b)
 	defer b.pool.batches.Delete(t)
+	if err := b.pool.awaitUnpaused(ctx, t); err != nil {
+		return err
+	}
+	t.SetLockTimeout(b.pool.cfg.LockTimeout)
 	// As one statement, a batch that meets a changed row starts again with its locks, and so gets further.
 	if err := t.Statement(ctx, func() error { return b.attempt(ctx, t) }); err != nil {
 		return err

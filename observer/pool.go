@@ -36,6 +36,7 @@ type Pool struct {
 	sources  sync.Map // From SourceID to *source.
 	batches  sync.Map // From the *txn.Txn of each running batch to the *batch.
 	buffers  sync.Pool
+	pause    clusterPause
 
 	ctx        context.Context
 	stop       context.CancelFunc
@@ -91,7 +92,7 @@ func Open(db *txn.DB, cfg Config) (*Pool, error) {
 		p.Close()
 		return nil, err
 	}
-	if _, shared := db.Store().(kv.Shared); shared {
+	if db.InCluster() {
 		p.goroutines.Go(p.sweepForever)
 	}
 	return p, nil

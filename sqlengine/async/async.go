@@ -65,7 +65,10 @@ func Open(services *session.Services) (_ *Triggers, err error) {
 func AfterSet(ctx *sql.Context, name string) error {
 	s := session.Of(ctx)
 	if pool := s.Services.Observers.Pool(); name == workersVariable && (s.Txn == nil || !pool.Runs(s.Txn)) {
-		return pool.Settle(ctx, pauseGrace)
+		if err := pool.Settle(ctx, pauseGrace); err != nil {
+			return err
+		}
+		return pool.PauseCluster(ctx)
 	}
 	return nil
 }
