@@ -24,7 +24,7 @@ const (
 	probeInterval = 50 * time.Millisecond
 )
 
-// stalenessExperiment is the Percolator paper's: the median time from a page's commit until the web
+// stalenessExperiment is the Percolator paper's: the median time from sending a page until the web
 // index has it, with triggers and with one rebuild after another, as the crawl gets faster.
 type stalenessExperiment struct {
 	corpora, rates []int
@@ -61,9 +61,7 @@ func (e *stalenessExperiment) run(ctx context.Context, c *contest) error {
 
 func (e *stalenessExperiment) measure(ctx context.Context, c *contest, t *target, size int, triggers bool) (err error) {
 	config := t.config.Clone()
-	// At this level InnoDB's INSERT ... SELECT does not lock the crawler out.
 	config.MultiStatements, config.InterpolateParams = true, true
-	config.Params = map[string]string{"transaction_isolation": "'READ-COMMITTED'"}
 	db, err := sql.Open("mysql", config.FormatDSN())
 	if err != nil {
 		return err
@@ -105,8 +103,14 @@ func (e *stalenessExperiment) startTriggers(c *contest, db *sql.DB, web *index.W
 	return err
 }
 
-// crawl stores pages at a rate until ctx ends. It tells probed of each probe, a new page with a word of its own.
-func (e *stalenessExperiment) crawl(ctx context.Context, db *sql.DB, web *index.Web, rate int, probed func(word string, committed time.Time)) error {
+// probe is a new page with a word of its own.
+type probe struct {
+	word            string
+	sent, committed time.Time
+}
+
+// crawl stores pages at a rate until ctx ends, some of them probes.
+func (e *stalenessExperiment) crawl(ctx context.Context, db *sql.DB, web *index.Web, rate int, probed func(probe)) error {
 	start, stored := time.Now(), 0
 	for nextProbe := start; ctx.Err() == nil; time.Sleep(crawlTick) {
 		// A server that holds the crawler up is not made to catch up all at once.
@@ -115,14 +119,15 @@ func (e *stalenessExperiment) crawl(ctx context.Context, db *sql.DB, web *index.
 		if stored += due; due > 0 && time.Now().After(nextProbe) {
 			e.probes++
 			word, nextProbe = fmt.Sprint("probe", e.probes), time.Now().Add(probeInterval)
-			probe := &pages[due-1]
-			probe.URL, probe.Body = probe.URL+"/"+word, word+" "+probe.Body
+			last := &pages[due-1]
+			last.URL, last.Body = last.URL+"/"+word, word+" "+last.Body
 		}
+		sent := time.Now()
 		if err := index.Store(db, pages...); err != nil {
 			return err
 		}
 		if word != "" {
-			probed(word, time.Now())
+			probed(probe{word, sent, time.Now()})
 		}
 	}
 	return nil
@@ -133,9 +138,9 @@ func (e *stalenessExperiment) withTriggers(ctx context.Context, db *sql.DB, web 
 	var watchers errgroup.Group
 	crawling, stop := context.WithTimeout(ctx, length)
 	defer stop()
-	err = e.crawl(crawling, db, web, rate, func(word string, committed time.Time) {
+	err = e.crawl(crawling, db, web, rate, func(p probe) {
 		watchers.Go(func() error {
-			took, err := pollUntil(ctx, db, committed, "SELECT COUNT(*) FROM posting WHERE word = '"+word+"'")
+			took, err := pollUntil(ctx, db, p.sent, "SELECT COUNT(*) FROM posting WHERE word = '"+p.word+"'")
 			mu.Lock()
 			defer mu.Unlock()
 			samples = append(samples, took)
@@ -147,24 +152,25 @@ func (e *stalenessExperiment) withTriggers(ctx context.Context, db *sql.DB, web 
 }
 
 // withRebuilds takes a page as indexed when the first rebuild that began after its commit has ended.
-// It counts the pages of whole rebuilds, and the crawl goes on until those are indexed.
+// Pages that are not indexed by the end are left out.
 func (e *stalenessExperiment) withRebuilds(ctx context.Context, db *sql.DB, web *index.Web, rate int, length time.Duration) (samples []time.Duration, err error) {
-	var commits []time.Time
+	var probes []probe
 	var crawler errgroup.Group
 	crawling, stop := context.WithCancel(ctx)
 	crawler.Go(func() error {
-		return e.crawl(crawling, db, web, rate, func(_ string, committed time.Time) { commits = append(commits, committed) })
+		return e.crawl(crawling, db, web, rate, func(p probe) { probes = append(probes, p) })
 	})
 	starts := []time.Time{time.Now()}
 	for err == nil && (len(starts) < 3 || time.Since(starts[0]) < length) {
-		_, err = db.ExecContext(ctx, index.Rebuild)
+		// At this level InnoDB's INSERT ... SELECT does not lock the crawler out.
+		_, err = db.ExecContext(ctx, "SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED;\n"+index.Rebuild)
 		starts = append(starts, time.Now())
 	}
 	stop()
 	err = errors.Join(err, crawler.Wait())
-	for _, committed := range commits {
-		if next, _ := slices.BinarySearchFunc(starts, committed, time.Time.Compare); next+1 < len(starts) {
-			samples = append(samples, starts[next+1].Sub(committed))
+	for _, p := range probes {
+		if next, _ := slices.BinarySearchFunc(starts, p.committed, time.Time.Compare); next+1 < len(starts) {
+			samples = append(samples, starts[next+1].Sub(p.sent))
 		}
 	}
 	return samples, err

@@ -75,7 +75,8 @@ const (
 	totalIsExact = "(SELECT amount FROM total) = (SELECT SUM(k) FROM sbtest1)"
 )
 
-// latency is the time from an INSERT's answer until a query shows its effect, with the server idle before it.
+// latency is the time until a query shows an INSERT's effect, with the server idle before it. The
+// clock starts as the INSERT is sent, since its trigger may start before its answer arrives.
 func (s *triggersSuite) latency(ctx context.Context, c *contest) error {
 	t := c.own()
 	if err := keepTotal(c, t); err != nil {
@@ -83,17 +84,18 @@ func (s *triggersSuite) latency(ctx context.Context, c *contest) error {
 	}
 	var samples []time.Duration
 	for start := time.Now(); time.Since(start) < c.duration && ctx.Err() == nil; time.Sleep(5 * time.Millisecond) {
+		sent := time.Now()
 		if err := execAll(t.db, "INSERT INTO sbtest1 (k) VALUES (1)"); err != nil {
 			return err
 		}
-		took, err := pollUntil(ctx, t.db, time.Now(), fmt.Sprint("SELECT amount > ", len(samples), " FROM total"))
+		took, err := pollUntil(ctx, t.db, sent, fmt.Sprint("SELECT amount > ", len(samples), " FROM total"))
 		if err != nil {
 			return err
 		}
 		samples = append(samples, took)
 	}
-	c.record(t, "commit to effect, median", milliseconds, percentile(samples, 50))
-	c.record(t, "commit to effect, 99th percentile", milliseconds, percentile(samples, 99))
+	c.record(t, "INSERT sent to effect seen, median", milliseconds, percentile(samples, 50))
+	c.record(t, "INSERT sent to effect seen, 99th percentile", milliseconds, percentile(samples, 99))
 	return ctx.Err()
 }
 

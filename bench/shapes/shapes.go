@@ -60,7 +60,9 @@ func list(n int, separator string, item func(i int) string) string {
 
 // All returns the shapes for a largest table of n rows.
 func All(n int) []Shape {
-	numbers := func(count, step int) string { return list(count, ",", func(i int) string { return fmt.Sprint(i * step) }) }
+	numbers := func(count, step int) string {
+		return list(count, ",", func(i int) string { return fmt.Sprint(i * step) })
+	}
 	return []Shape{
 		{"keyset page", fmt.Sprintf("SELECT * FROM sale WHERE a > 50 OR (a = 50 AND b > %d) ORDER BY a, b LIMIT 10", n/2)},
 		{"prefix, then ORDER BY", "SELECT * FROM sale WHERE a = 7 ORDER BY b LIMIT 10"},
