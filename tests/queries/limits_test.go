@@ -110,5 +110,5 @@ func TestAsOfReadsThePastDefinitionAndRows(t *testing.T) {
 	assert.Equal(t, []string{"1|", "2|"}, rowsOf(t, db, "SELECT * FROM t"))
 	requireError(t, db, 1221, "SELECT * FROM t AS OF '"+then+"' FOR UPDATE")
 	_, err := db.Exec("SELECT * FROM t AS OF NOW() - INTERVAL 1 DAY")
-	assert.ErrorContains(t, err, "percodb_gc_life_time")
+	assert.ErrorContains(t, err, "before the oldest history")
 }
