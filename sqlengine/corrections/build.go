@@ -10,6 +10,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/types"
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
+	"github.com/percodb/percodb/sqlengine/corrections/compare"
 	"github.com/percodb/percodb/sqlengine/corrections/eval"
 	"github.com/percodb/percodb/sqlengine/corrections/function"
 	"github.com/percodb/percodb/sqlengine/corrections/operator"
@@ -117,9 +118,9 @@ func buildOperator(ctx *sql.Context, node ast.Expr, args []sql.Expression) (sql.
 		}
 		return expression.Tuple(args), nil
 	case *ast.AndExpr:
-		return and(ctx, args)
+		return eval.Apply(ctx, "(%s and %s)", operator.And, args...)
 	case *ast.OrExpr:
-		return or(ctx, args)
+		return eval.Apply(ctx, "(%s or %s)", operator.Or, args...)
 	case *ast.XorExpr:
 		return eval.Apply(ctx, "(%s xor %s)", operator.Xor, args...)
 	case *ast.NotExpr:
@@ -132,7 +133,7 @@ func buildOperator(ctx *sql.Context, node ast.Expr, args []sql.Expression) (sql.
 		}
 		return comparison(ctx, n.Operator, args)
 	case *ast.RangeCond:
-		e, err := between(ctx, args)
+		e, err := eval.Apply(ctx, "(%s between %s and %s)", compare.Between, args...)
 		if err != nil || n.Operator == ast.BetweenStr {
 			return e, err
 		}
@@ -193,7 +194,7 @@ func buildUnary(ctx *sql.Context, n *ast.UnaryExpr, args []sql.Expression) (sql.
 	case ast.BangStr:
 		return not(ctx, args[0])
 	case ast.BinaryStr:
-		return Cast(ctx, args[0], &ast.ConvertType{Type: "binary"})
+		return cast(ctx, args[0], &ast.ConvertType{Type: "binary"})
 	}
 	return introduced(ctx, n)
 }
@@ -215,9 +216,9 @@ func buildTerm(ctx *sql.Context, node ast.Expr, args []sql.Expression) (sql.Expr
 	case *ast.CollateExpr:
 		return collate(ctx, args[0], n.Collation)
 	case *ast.ConvertExpr:
-		return Cast(ctx, args[0], n.Type)
+		return cast(ctx, args[0], n.Type)
 	case *ast.ConvertUsingExpr:
-		return Cast(ctx, args[0], &ast.ConvertType{Type: "char", Charset: n.Type})
+		return cast(ctx, args[0], &ast.ConvertType{Type: "char", Charset: n.Type})
 	case *ast.ExtractFuncExpr:
 		return function.Extract(ctx, n.Unit, args[0])
 	case *ast.TimestampFuncExpr:

@@ -21,8 +21,8 @@ var plainTargets = map[string]sql.Type{
 	"date": types.Date, "year": types.Year, "json": types.JSON,
 }
 
-// Cast builds CAST(e AS target).
-func Cast(ctx *sql.Context, e sql.Expression, target *ast.ConvertType) (sql.Expression, error) {
+// cast builds CAST(e AS target).
+func cast(ctx *sql.Context, e sql.Expression, target *ast.ConvertType) (sql.Expression, error) {
 	name, length := strings.ToLower(target.Type), sizeIn(target.Length, operator.NoLength)
 	if name == "char" || name == "nchar" || name == "binary" {
 		collation, err := castCollation(ctx, name, target.Charset)

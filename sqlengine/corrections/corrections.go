@@ -58,15 +58,6 @@ func Volatile(e sql.Expression) bool {
 	return ok && n.Constancy == eval.Volatile
 }
 
-// Condition returns a test of whether e is true, which boxes no value.
-func Condition(ctx *sql.Context, e sql.Expression) func(*sql.Context, sql.Row) (bool, error) {
-	truths := eval.Truths(ctx, e)
-	return func(ctx *sql.Context, row sql.Row) (bool, error) {
-		holds, known, err := truths(ctx, row)
-		return holds && known, err
-	}
-}
-
 // Place is where a value is stored, for messages, and how strictly.
 type Place = assign.Place
 
