@@ -84,7 +84,7 @@ func (p *Pattern) Match(ctx *sql.Context, s string) (bool, error) {
 			return false, nil
 		default:
 			_, size = p.next(s[resumeAt:])
-			resumeAt += size
+			resumeAt = p.candidate(s, resumeAt+size, p.runes[resumeI])
 			at, i = resumeAt, resumeI
 		}
 	}
@@ -92,6 +92,18 @@ func (p *Pattern) Match(ctx *sql.Context, s string) (bool, error) {
 		i++
 	}
 	return i == len(p.runes), nil
+}
+
+// candidate skips, from at, the ASCII characters of s that cannot match wanted.
+func (p *Pattern) candidate(s string, at int, wanted rune) int {
+	if wanted < 0 || wanted >= utf8.RuneSelf {
+		return at
+	}
+	fold := &p.collation.Fold
+	for at < len(s) && s[at] < utf8.RuneSelf && fold[s[at]] != fold[wanted] {
+		at++
+	}
+	return at
 }
 
 // Like builds args[0] LIKE args[1], with args[2] as the escape if there is one.

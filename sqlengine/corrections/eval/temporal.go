@@ -79,12 +79,15 @@ func RefuseIrregular(ctx *sql.Context, irregularity temporal.Irregularity) error
 // DateReadings reads e as a date. What is none becomes NULL, with a warning.
 func DateReadings(ctx *sql.Context, e sql.Expression) Reader[temporal.Reading] {
 	typ := e.Type(ctx)
-	stored := value.ClassOf(typ).IsTemporal()
+	if class := value.ClassOf(typ); class == value.Date || class == value.Datetime {
+		precision := value.ScaleOf(typ)
+		return Pure(Dates(ctx, e), func(t time.Time) temporal.Reading { return temporal.ReadingOf(t, class != value.Date, precision) })
+	}
 	return Once(ctx, e, Map(Values(e), func(ctx *sql.Context, v any) (r temporal.Reading, ok bool, err error) {
 		r, ok = ReadingOf(ctx, typ, v, false)
 		switch err = RefuseIrregular(ctx, r.Irregularity); {
 		case err != nil:
-		case !ok || !stored && scalar.IsZeroDate(r.Date) && NoZeroDate(ctx):
+		case !ok || scalar.IsZeroDate(r.Date) && NoZeroDate(ctx):
 			return r, false, Warn(ctx, WrongDate(Shown(typ, v)))
 		case r.Trailing && r.HasClock:
 			err = Truncated(ctx, "datetime", Shown(typ, v))

@@ -59,6 +59,13 @@ func index(order *collation.Collation, s, needle string) int {
 	if order.Bytewise() {
 		return strings.Index(s, needle)
 	}
+	if value.IsASCII(s) && value.IsASCII(needle) {
+		both := []byte(s + needle)
+		for i, b := range both {
+			both[i] = order.Fold[b]
+		}
+		return bytes.Index(both[:len(s)], both[len(s):])
+	}
 	var key []byte
 	var ascii [utf8.RuneSelf]rune
 	classes := map[string]rune{}

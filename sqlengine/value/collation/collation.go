@@ -24,6 +24,9 @@ type Collation struct {
 	// PadSpace means that the shorter string compares as if padded with spaces.
 	PadSpace bool
 
+	// Fold holds, for each ASCII character, the first that equals it.
+	Fold [utf8.RuneSelf]byte
+
 	levels []weigher // Empty when the order is that of the bytes.
 	alphabet
 	// ascii holds the one-byte code of each ASCII character that has one.
@@ -40,6 +43,11 @@ func Of(id sql.CollationID) *Collation {
 	c := &Collation{PadSpace: id.PadAttribute() == "PAD SPACE", levels: levelsOf(id)}
 	if !c.Bytewise() {
 		c.buildAlphabet()
+	}
+	for r := range rune(utf8.RuneSelf) {
+		for !c.sameWeights(rune(c.Fold[r]), r) {
+			c.Fold[r]++
+		}
 	}
 	collations[id].Store(c)
 	return c
@@ -77,13 +85,15 @@ func (c *Collation) Compare(a, b string) int {
 
 // EqualRunes reports whether two characters match each other, as LIKE asks.
 func (c *Collation) EqualRunes(a, b rune) bool {
+	if uint32(a|b) < utf8.RuneSelf {
+		return c.Fold[a] == c.Fold[b]
+	}
+	return c.sameWeights(a, b)
+}
+
+func (c *Collation) sameWeights(a, b rune) bool {
 	if a == b || c.Bytewise() {
 		return a == b
-	}
-	if a|b < utf8.RuneSelf {
-		if x, y := c.ascii[a], c.ascii[b]; x != 0 && y != 0 && (x != y || len(c.levels) == 1) {
-			return x == y
-		}
 	}
 	for level := range c.levels {
 		var x, y [maxExpansion]uint32
