@@ -12,6 +12,7 @@ import (
 
 	"github.com/percodb/percodb/sqlengine/corrections/eval"
 	"github.com/percodb/percodb/sqlengine/corrections/operator"
+	"github.com/percodb/percodb/sqlengine/session"
 	"github.com/percodb/percodb/sqlengine/sqlerr"
 	"github.com/percodb/percodb/sqlengine/value"
 )
@@ -33,6 +34,9 @@ func cast(ctx *sql.Context, e sql.Expression, target *ast.ConvertType) (sql.Expr
 			name += "(" + strconv.Itoa(length) + ")"
 		}
 		return eval.Apply(ctx, fmt.Sprintf("cast(%%s as %s charset %s)", name, collation.CharacterSet()), operator.CastString(collation, length), e)
+	}
+	if name == "real" && eval.HasMode(ctx, session.RealAsFloat) {
+		name = "float"
 	}
 	typ, err := castType(name, max(length, 0), sizeIn(target.Scale, 0), e)
 	if err != nil {

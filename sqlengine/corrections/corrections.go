@@ -40,7 +40,7 @@ func TableField(slot int, column *catalog.Column) sql.Expression {
 	}
 	return asColumn(eval.NewBoxed(column.Type, func(ctx *sql.Context, row sql.Row) (any, error) {
 		if zone := eval.Zone(ctx); zone != time.UTC && row[slot] != nil {
-			return temporal.Local(row[slot].(time.Time), zone), nil
+			return temporal.LocalExactly(row[slot].(time.Time), zone), nil
 		}
 		return row[slot], nil
 	}), column.Name, column.Nullable)

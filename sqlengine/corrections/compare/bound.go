@@ -111,7 +111,7 @@ func enumPlacer(typ sql.EnumType) placeFunc {
 }
 
 func placeTimestamp(ctx *sql.Context, v any) (any, Fit) {
-	instant, exists := temporal.Instant(v.(time.Time), eval.Zone(ctx))
+	instant, exists := temporal.Instant(temporal.Add(v.(time.Time), 0), eval.Zone(ctx))
 	if !exists {
 		return instant, Below
 	}

@@ -3,7 +3,6 @@ package compare
 import (
 	"bytes"
 	"cmp"
-	"time"
 
 	"github.com/cockroachdb/apd/v3"
 	"github.com/dolthub/go-mysql-server/sql"
@@ -15,6 +14,7 @@ import (
 	"github.com/percodb/percodb/sqlengine/value"
 	"github.com/percodb/percodb/sqlengine/value/collation"
 	"github.com/percodb/percodb/sqlengine/value/jsondoc"
+	"github.com/percodb/percodb/sqlengine/value/temporal"
 )
 
 // Order reads -1, 0 or 1 as one operand sorts before, with or after another,
@@ -58,7 +58,7 @@ func orderScalars(ctx *sql.Context, operation string, left, right sql.Expression
 	case value.Text:
 		return ordering(eval.Strings(ctx, a), eval.Strings(ctx, b), collation.Of(d.collation).Compare), nil
 	case value.Date, value.Datetime:
-		return ordering(eval.Dates(ctx, a), eval.Dates(ctx, b), time.Time.Compare), nil
+		return ordering(eval.Dates(ctx, a), eval.Dates(ctx, b), temporal.Compare), nil
 	case value.Time:
 		return ordering(eval.Times(ctx, a), eval.Times(ctx, b), cmp.Compare[types.Timespan]), nil
 	case value.JSON:

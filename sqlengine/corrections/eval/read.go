@@ -169,6 +169,10 @@ func Truths(ctx *sql.Context, e sql.Expression) Reader[bool] {
 	return Pure(Floats(ctx, e), func(f float64) bool { return f != 0 })
 }
 
+// slowLength is that of a string long enough for one row's many operations on it
+// to hold up KILL.
+const slowLength = 16 << 10
+
 // Strings reads e's text, or its bytes if it is binary.
 func Strings(ctx *sql.Context, e sql.Expression) Reader[string] {
 	if read, ok := unboxed[string](ctx, e); ok {
@@ -180,10 +184,15 @@ func Strings(ctx *sql.Context, e sql.Expression) Reader[string] {
 		if v == nil || err != nil {
 			return "", false, err
 		}
+		var s string
 		if data, ok := v.([]byte); ok {
-			return encodings.BytesToString(data), true, nil
+			s = encodings.BytesToString(data)
+		} else {
+			s, err = value.String(typ, v)
 		}
-		s, err := value.String(typ, v)
+		if len(s) > slowLength {
+			err = Interrupted(ctx)
+		}
 		return s, err == nil, err
 	}
 	if value.ClassOf(typ) == value.Text {

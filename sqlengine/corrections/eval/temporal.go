@@ -6,6 +6,7 @@ import (
 
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/types"
+	"github.com/dolthub/vitess/go/sqltypes"
 
 	"github.com/percodb/percodb/sqlengine/session"
 	"github.com/percodb/percodb/sqlengine/sqlerr"
@@ -20,7 +21,11 @@ import (
 func ReadingOf(ctx *sql.Context, typ sql.Type, v any, asTime bool) (temporal.Reading, bool) {
 	switch v := v.(type) {
 	case time.Time:
-		return temporal.ReadingOf(v, value.ClassOf(typ) != value.Date, value.ScaleOf(typ)), true
+		r := temporal.ReadingOf(temporal.Add(v, 0), value.ClassOf(typ) != value.Date, value.ScaleOf(typ))
+		if typ.Type() == sqltypes.Timestamp {
+			r.Instant = temporal.SecondInstant(v, Zone(ctx))
+		}
+		return r, true
 	case types.Timespan:
 		if asTime {
 			return temporal.Reading{Clock: v, HasClock: true, Precision: value.ScaleOf(typ)}, true

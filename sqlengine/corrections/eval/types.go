@@ -210,6 +210,12 @@ func TemporalType(class value.Class, precision int) sql.Type {
 
 // Coerce returns a node with e's values as values of typ, which has room for them.
 func Coerce(ctx *sql.Context, e sql.Expression, typ sql.Type) *Node {
+	n := coerce(ctx, e, typ)
+	n.Constancy = min(TraitsOf(ctx, e).Constancy, PerRow)
+	return n
+}
+
+func coerce(ctx *sql.Context, e sql.Expression, typ sql.Type) *Node {
 	if from := e.Type(ctx); from.Equals(typ) && value.ClassOf(typ) != value.Decimal || value.ClassOf(from) == value.Null {
 		n := NewBoxed(typ, e.Eval)
 		if inner, ok := e.(*Node); ok {

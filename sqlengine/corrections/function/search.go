@@ -98,10 +98,12 @@ func findInSet(c *call) any {
 	if c.text(1) == "" {
 		return 0
 	}
-	position := 0
+	// The mark keeps trailing spaces from being taken for padding.
+	wanted, position := c.order().AppendKey(nil, c.text(0)+"."), 0
+	var key []byte
 	for member := range strings.SplitSeq(c.text(1), ",") {
-		// The mark keeps trailing spaces from being taken for padding.
-		if position++; c.order().Compare(member+".", c.text(0)+".") == 0 {
+		key = c.order().AppendKey(key[:0], member+".")
+		if position++; bytes.Equal(key, wanted) {
 			return position
 		}
 	}

@@ -19,7 +19,7 @@ type Reading struct {
 	HasDate, HasClock bool
 	// Precision counts the digits of the fraction, up to six.
 	Precision int
-	// Instant is set if the text ends in an offset from UTC.
+	// Instant is set if the value says which moment it is, as text with an offset does.
 	Instant time.Time
 	// Trailing reports that something else followed.
 	Trailing bool

@@ -7,6 +7,7 @@
 package temporal
 
 import (
+	"cmp"
 	"math"
 	"time"
 
@@ -125,6 +126,35 @@ func Local(t time.Time, zone *time.Location) time.Time {
 	_, offset := t.In(zone).Zone()
 	return t.UTC().Add(time.Duration(offset) * time.Second)
 }
+
+// secondTime marks a reading that clocks show for the second time, having been
+// set back. Values count microseconds, so nothing else sees it.
+const secondTime = time.Nanosecond
+
+// LocalExactly is Local, in a form from which SecondInstant can tell the two
+// passes through a repeated hour apart.
+func LocalExactly(t time.Time, zone *time.Location) time.Time {
+	local := Local(t, zone)
+	if changed, _ := t.In(zone).ZoneBounds(); t.Unix()-changed.Unix() < 24*60*60 {
+		if first, _ := Instant(local, zone); first.Before(t) {
+			return local.Add(secondTime)
+		}
+	}
+	return local
+}
+
+// SecondInstant returns the instant that LocalExactly made t of, if that is not
+// the one that Instant gives, and else the zero time.
+func SecondInstant(t time.Time, zone *time.Location) time.Time {
+	if t.Nanosecond()%1000 != int(secondTime) {
+		return time.Time{}
+	}
+	_, offset := t.Add(24 * time.Hour).In(zone).Zone()
+	return t.Add(-secondTime - time.Duration(offset)*time.Second)
+}
+
+// Compare orders two dates.
+func Compare(a, b time.Time) int { return cmp.Compare(a.UnixMicro(), b.UnixMicro()) }
 
 // Instant returns when clocks in zone read t: the first time, if they do so
 // twice. If they skip t, it returns the moment of the jump, and false.
