@@ -92,8 +92,8 @@ func (c *conn) prepare(text string) error {
 	p := packet.AppendUint(append(c.stream.Begin(), mysql.OKPacket), uint64(c.statements.add(prepared)), 4)
 	p = packet.AppendUint(packet.AppendUint(p, uint64(len(definitions)), 2), uint64(params), 2)
 	c.stream.End(append(p, 0, 0, 0))
-	c.writeDefinitions(slices.Repeat(parameterDefinition, params))
-	c.writeDefinitions(definitions)
+	c.writeDefinitions(slices.Repeat(parameterDefinition, params), 0)
+	c.writeDefinitions(definitions, 0)
 	return nil
 }
 

@@ -14,6 +14,7 @@ import (
 // The status flags that vitess has no name for.
 const (
 	statusNoBackslashEscapes  = 0x0200
+	statusOutParameters       = 0x1000
 	statusReadOnlyTransaction = 0x2000
 )
 
@@ -25,6 +26,8 @@ type reply struct {
 	start  packet.Mark       // Where that result set begins.
 	// ended means that a result set lacks only its last packet, which has to say whether another follows.
 	ended bool
+	// setStatus is what the status of the latest result set adds to the session's.
+	setStatus uint16
 }
 
 func (r *reply) begin(binary bool) { r.binary, r.format, r.ended = binary, nil, false }
@@ -32,9 +35,12 @@ func (r *reply) begin(binary bool) { r.binary, r.format, r.ended = binary, nil, 
 // Columns implements session.Sink.
 func (r *reply) Columns(columns []session.Column) error {
 	r.endEarlierResult()
+	if r.setStatus = 0; len(columns) > 0 && columns[0].OutParameter {
+		r.setStatus = statusOutParameters
+	}
 	r.start, r.format = r.stream.Mark(), r.server.formats.Format(columns, r.session.ResultCharset())
 	r.stream.End(packet.AppendLength(r.stream.Begin(), uint64(len(columns))))
-	r.writeDefinitions(r.format.Definitions)
+	r.writeDefinitions(r.format.Definitions, r.setStatus)
 	return r.stream.Err()
 }
 
@@ -63,7 +69,7 @@ func (r *reply) EndRows() error {
 // by an error that a stored program handled, is taken back if it can be.
 func (r *reply) endEarlierResult() {
 	if r.ended || r.format != nil && !r.stream.Retract(r.start) {
-		r.writeEnd(mysql.ServerMoreResultsExists)
+		r.writeEnd(mysql.ServerMoreResultsExists | r.setStatus)
 	}
 	r.format, r.ended = nil, false
 }
@@ -128,12 +134,12 @@ func (c *conn) writeEnd(flags uint16) {
 	c.stream.End(packet.AppendUint(packet.AppendUint(append(c.stream.Begin(), mysql.EOFPacket), warnings, 2), status, 2))
 }
 
-func (c *conn) writeDefinitions(definitions [][]byte) {
+func (c *conn) writeDefinitions(definitions [][]byte, flags uint16) {
 	for _, definition := range definitions {
 		c.stream.Write(definition...)
 	}
 	if len(definitions) > 0 && !c.can(mysql.CapabilityClientDeprecateEOF) {
-		c.writeEnd(0)
+		c.writeEnd(flags)
 	}
 }
 

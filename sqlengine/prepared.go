@@ -202,8 +202,8 @@ func (e *Engine) compileExecute(_ *sql.Context, src session.Source) (session.Pla
 			return session.Result{}, sqlerr.WrongArguments.New("EXECUTE")
 		}
 		defer p.enterDatabase()()
-		defer func(outer []any) { s.Params = outer }(s.Params)
-		s.Params = make([]any, len(variables))
+		defer func(values []any, names []string) { s.Params, s.ParamVariables = values, names }(s.Params, s.ParamVariables)
+		s.Params, s.ParamVariables = make([]any, len(variables)), variables
 		for i, variable := range variables {
 			s.Params[i], _ = s.UserVariable(variable)
 		}

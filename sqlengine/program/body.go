@@ -107,9 +107,6 @@ type (
 		value   *expression
 	}
 
-	// actions is a SET of several things, which fails as one statement.
-	actions []action
-
 	// returning is RETURN, which assigns to the function's result.
 	returning struct{ assignment }
 )

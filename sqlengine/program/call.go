@@ -175,19 +175,43 @@ func (c *call) run(a *activation) error {
 	if err := inner.run(procedure.authority, arguments); err != nil {
 		return err
 	}
-	for i, parameter := range procedure.routine.Parameters {
+	return c.deliver(a, inner)
+}
+
+// deliver passes OUT parameters back. One given as a placeholder goes to the
+// variable that EXECUTE named, or else to the client, in a last result set.
+func (c *call) deliver(a, finished *activation) error {
+	var columns []session.Column
+	var row sql.Row
+	for i, parameter := range finished.program.routine.Parameters {
 		if !parameter.Out {
 			continue
 		}
-		v, err := procedure.variables[i].get(inner)
-		if err == nil {
-			err = c.arguments[i].to.Assign(a.ctx, v.typ, v.value)
+		v, err := finished.program.variables[i].get(finished)
+		switch arg, named := c.arguments[i], a.session.ParamVariables; {
+		case err != nil:
+		case arg.to != nil:
+			err = arg.to.Assign(a.ctx, v.typ, v.value)
+		case arg.firstParam < len(named):
+			err = userVariable(named[arg.firstParam]).Assign(a.ctx, v.typ, v.value)
+		default:
+			columns = append(columns, session.Column{Name: parameter.Name, Type: v.typ, Nullable: true, OutParameter: true})
+			row = append(row, v.value)
 		}
 		if err != nil {
 			return err
 		}
 	}
-	return nil
+	if row == nil {
+		return nil
+	}
+	if err := a.out.Columns(columns); err != nil {
+		return err
+	}
+	if err := a.out.Row(row); err != nil {
+		return err
+	}
+	return a.out.EndRows()
 }
 
 // checkCall refuses a procedure that may not run where it is called.
@@ -220,9 +244,7 @@ func (c *call) evaluate(a *activation, routine *catalog.Routine) (_ []typed, err
 	values := make([]typed, len(c.arguments))
 	for i, arg := range c.arguments {
 		switch parameter := routine.Parameters[i]; {
-		case parameter.Out && arg.value.text == "?":
-			return nil, sqlerr.Unsupported("a placeholder as an OUT argument")
-		case parameter.Out && arg.to == nil:
+		case parameter.Out && arg.to == nil && arg.value.text != "?":
 			return nil, sqlerr.OutArgumentNotVariable.New(i+1, routine.Database+"."+routine.Name)
 		case parameter.In:
 			a.session.Params = params[min(arg.firstParam, len(params)):]

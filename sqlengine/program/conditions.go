@@ -36,7 +36,7 @@ func classOf(state string) conditionClass {
 }
 
 // fit says how closely the value names a condition: zero if not at all.
-func (v conditionValue) fit(c *sqlerr.Error, isError bool) int {
+func (v conditionValue) fit(c session.Condition) int {
 	class := classOf(c.State)
 	switch {
 	case v.number == int(c.Number):
@@ -44,10 +44,10 @@ func (v conditionValue) fit(c *sqlerr.Error, isError bool) int {
 	case v.state == c.State:
 		return 3
 	case v.class == exceptionClass:
-		if isError && class == exceptionClass {
+		if c.Level == session.LevelError && class == exceptionClass {
 			return 2
 		}
-	case v.class == class, v.class == warningClass && !isError:
+	case v.class == class, v.class == warningClass && c.Level == session.LevelWarning:
 		return 1
 	}
 	return 0
@@ -61,11 +61,11 @@ type handler struct {
 }
 
 // handlerFor finds the closest fit in the innermost block that has any.
-func (s *scope) handlerFor(c *sqlerr.Error, isError bool) (best *handler) {
+func (s *scope) handlerFor(c session.Condition) (best *handler) {
 	for closest := 0; s != nil && best == nil; s = s.parent {
 		for _, h := range s.handlers {
 			for _, value := range h.values {
-				if fit := value.fit(c, isError); fit > closest {
+				if fit := value.fit(c); fit > closest {
 					best, closest = h, fit
 				}
 			}
@@ -76,8 +76,7 @@ func (s *scope) handlerFor(c *sqlerr.Error, isError bool) (best *handler) {
 
 // caught is a condition whose handler is running.
 type caught struct {
-	condition *sqlerr.Error
-	isError   bool
+	session.Condition
 	// area is the diagnostics as the handler found them.
 	area diagnostics
 }
@@ -87,8 +86,8 @@ type caught struct {
 func (a *activation) settle(s *scope, err error) error {
 	if err == nil {
 		for _, c := range slices.Backward(a.session.Conditions) {
-			if h := s.handlerFor(c.Error, false); h != nil && c.Level != session.LevelError {
-				return a.handle(h, c.Error, false)
+			if h := s.handlerFor(c); h != nil && c.Level != session.LevelError {
+				return a.handle(h, c)
 			}
 		}
 		return nil
@@ -96,16 +95,21 @@ func (a *activation) settle(s *scope, err error) error {
 	if _, isJump := errors.AsType[*jump](err); isJump || !a.catchable(err) {
 		return err
 	}
-	condition := sqlerr.From(err)
-	if h := s.handlerFor(condition, true); h != nil {
-		a.session.Raise(session.LevelError, condition)
-		return a.handle(h, condition, true)
+	c := session.Condition{Level: session.LevelError, Error: sqlerr.From(err)}
+	if h := s.handlerFor(c); h != nil {
+		if out, ok := a.out.(*resultSets); ok && out.open {
+			if err := out.EndRows(); err != nil {
+				return err
+			}
+		}
+		a.session.Raise(c.Level, c.Error)
+		return a.handle(h, c)
 	}
 	return err
 }
 
-func (a *activation) handle(h *handler, condition *sqlerr.Error, isError bool) error {
-	a.handling = append(a.handling, caught{condition, isError, a.diagnostics()})
+func (a *activation) handle(h *handler, c session.Condition) error {
+	a.handling = append(a.handling, caught{c, a.diagnostics()})
 	err := h.body.exec(a)
 	a.forget(a.handling[len(a.handling)-1].area)
 	a.handling = a.handling[:len(a.handling)-1]

@@ -103,16 +103,18 @@ func (p plain) run(a *activation) error {
 func (s assignment) run(a *activation) (err error) {
 	var v typed
 	if s.value != nil {
-		if v, err = s.value.forStoring(a); err != nil {
-			return err
-		}
+		v, err = s.value.forStoring(a)
 	}
 	for _, to := range s.targets {
-		if err := to.Assign(a.ctx, v.typ, v.value); err != nil {
-			return err
+		if err == nil {
+			err = to.Assign(a.ctx, v.typ, v.value)
+		}
+		// As in MySQL, a variable that fails to get a value is left NULL.
+		if failed, ok := to.(*variable); ok && err != nil && failed.bank == locals {
+			a.values[locals][failed.slot] = nil
 		}
 	}
-	return nil
+	return err
 }
 
 func (r returning) run(a *activation) error {
@@ -125,12 +127,3 @@ func (r returning) run(a *activation) error {
 type caseNotFound struct{}
 
 func (caseNotFound) run(*activation) error { return sqlerr.CaseNotFound.New() }
-
-func (list actions) run(a *activation) error {
-	for _, next := range list {
-		if err := next.run(a); err != nil {
-			return err
-		}
-	}
-	return nil
-}

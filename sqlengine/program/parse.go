@@ -67,6 +67,8 @@ func (p *parser) statement() (statement, error) {
 		return p.caseStatement()
 	case p.At("LEAVE"), p.At("ITERATE"):
 		return p.jump()
+	case p.At("SET"):
+		return p.set()
 	}
 	reads := p.At("GET") || p.At("SHOW", "WARNINGS") || p.At("SHOW", "ERRORS") || p.At("SHOW", "COUNT")
 	action, err := p.action()
@@ -181,7 +183,7 @@ func (p *parser) choice(c *choice, separator, kind string) (_ statement, err err
 }
 
 func (p *parser) caseStatement() (statement, error) {
-	c := &choice{scope: p.scope, otherwise: guarded{scope: p.scope, action: caseNotFound{}}}
+	c := &choice{scope: p.scope, otherwise: p.guard(caseNotFound{})}
 	if p.Accept("WHEN") {
 		return p.choice(c, "WHEN", "CASE")
 	}

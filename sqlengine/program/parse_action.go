@@ -13,8 +13,6 @@ var queryStarts = []string{"SELECT", "WITH", "(", "TABLE", "VALUES"}
 
 func (p *parser) action() (action, error) {
 	switch {
-	case p.At("SET"):
-		return p.set()
 	case p.Accept("RETURN"):
 		if p.body.result == nil {
 			return nil, sqlerr.ReturnOutsideFunction.New()
@@ -35,14 +33,21 @@ func (p *parser) action() (action, error) {
 		p.body.returnsRows = p.body.returnsRows || returnsRows
 		return plain{p.nested(text)}, err
 	case p.Peek().IsAny("INSERT", "REPLACE", "UPDATE", "DELETE"):
-		text := p.Until()
-		return plain{p.nested(text)}, p.check(text)
+		start := *p.Cursor
+		verb := p.Next()
+		for p.Peek().IsAny("LOW_PRIORITY", "HIGH_PRIORITY", "DELAYED", "QUICK", "IGNORE") && (verb.Is("DELETE") || !p.At("QUICK")) {
+			p.Next()
+		}
+		err := p.check(verb.Text + " " + p.Until())
+		return plain{p.nested(p.Since(start))}, err
 	}
 	if err := p.noteEffects(); err != nil {
 		return nil, err
 	}
 	return plain{p.nested(p.Until())}, nil
 }
+
+func (p *parser) guard(a action) statement { return guarded{scope: p.scope, action: a} }
 
 func (p *parser) nested(text string) *session.Statement {
 	return session.NewStatement(text, p.Mode(), p.scope)
@@ -174,11 +179,11 @@ func (p *parser) ownTarget() (target, error) {
 }
 
 // set splits a SET into assignments of the program's own, and those of the
-// session, which the statement path makes.
-func (p *parser) set() (action, error) {
+// session, which the statement path makes. Each is then a statement of its own.
+func (p *parser) set() (statement, error) {
 	start := *p.Cursor
 	p.Next()
-	var list actions
+	var list sequence
 	own := false
 	for more := true; more; more = p.Accept(",") {
 		to, err := p.ownTarget()
@@ -189,7 +194,7 @@ func (p *parser) set() (action, error) {
 			if err := p.noteVariable(); err != nil {
 				return nil, err
 			}
-			list = append(list, plain{p.nested("SET " + p.Until(","))})
+			list = append(list, p.guard(plain{p.nested("SET " + p.Until(","))}))
 			continue
 		}
 		if !p.Accept("=") && !p.Accept(":=") {
@@ -199,10 +204,10 @@ func (p *parser) set() (action, error) {
 		if err != nil {
 			return nil, err
 		}
-		list, own = append(list, assignment{[]target{to}, value}), true
+		list, own = append(list, p.guard(assignment{[]target{to}, value})), true
 	}
 	if !own {
-		return plain{p.nested(p.Since(start))}, nil
+		return p.guard(plain{p.nested(p.Since(start))}), nil
 	}
 	return list, nil
 }

@@ -93,10 +93,7 @@ func (p *parser) variables(d *declarations, first string) error {
 		}
 		initial.targets = append(initial.targets, p.declare(name, typ))
 	}
-	d.block.statements = append(d.block.statements, guarded{scope: p.scope, action: assignment{targets: initial.targets}})
-	if initial.value != nil {
-		d.block.statements = append(d.block.statements, guarded{scope: p.scope, action: initial})
-	}
+	d.block.statements = append(d.block.statements, p.guard(initial))
 	return nil
 }
 

@@ -91,7 +91,10 @@ func (s signal) run(a *activation) error {
 			return sqlerr.ResignalWithoutHandler.New()
 		}
 		original := a.handling[len(a.handling)-1]
-		condition, isError = *original.condition, original.isError
+		condition, isError = *original.Error, original.Level == session.LevelError
+		if s.state != "" {
+			a.session.Raise(original.Level, original.Error)
+		}
 	}
 	if s.state != "" {
 		class := classOf(s.state)

@@ -50,10 +50,26 @@ func actionCompiler() func(*sql.Context, session.Source) (session.Plan, error) {
 	}
 }
 
+// resultSets passes on a procedure's result sets, and knows whether one is unfinished.
+type resultSets struct {
+	session.Sink
+	open bool
+}
+
+func (r *resultSets) Columns(columns []session.Column) error {
+	r.open = true
+	return r.Sink.Columns(columns)
+}
+
+func (r *resultSets) EndRows() error {
+	r.open = false
+	return r.Sink.EndRows()
+}
+
 type actionPlan struct{ action }
 
 func (p actionPlan) Run(ctx *sql.Context, out session.Sink) (session.Result, error) {
-	a := outside(ctx, out)
+	a := outside(ctx, &resultSets{Sink: out})
 	s, frame := a.session, a.session.Frame
 	s.Frame = a
 	defer func() { s.Frame = frame }()

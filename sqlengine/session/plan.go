@@ -78,6 +78,8 @@ type Column struct {
 	Name, OrgName, Table, OrgTable, Database             string
 	Type                                                 sql.Type
 	Nullable, PrimaryKey, Unique, Indexed, AutoIncrement bool
+	// OutParameter marks the result set that returns the parameters of a prepared CALL.
+	OutParameter bool
 }
 
 // Result is the outcome of a statement.

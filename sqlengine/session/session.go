@@ -51,6 +51,8 @@ type Session struct {
 	Params []any
 	// Tuples, if not nil, are the values of a client's INSERT, row after row. They stand for the one row of NULLs in its text.
 	Tuples []any
+	// ParamVariables names the user variables that they came from, under EXECUTE.
+	ParamVariables []string
 	// Frame holds the variables of the running stored program.
 	Frame any
 	// Now is when the running statement began. Inside a function or trigger, that is its caller.
