@@ -13,7 +13,7 @@ import (
 // The methods here change a source. Their transaction must exclude the source's writers, and have a
 // snapshot from after it did. They wait for the source's batches in flight.
 
-// Create makes a source ready for Notify. It does nothing if the source exists.
+// Create makes a source ready for Notify. If the source exists, Create only keeps its batches out until t ends.
 func (p *Pool) Create(ctx context.Context, t *txn.Txn, source SourceID) error {
 	return seize(ctx, t, source, func(lane, *ack) error { return nil })
 }

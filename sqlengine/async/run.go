@@ -118,7 +118,7 @@ func (t *trigger) run(_ context.Context, tx *txn.Txn, _ observer.Change) (err er
 	s, ctx, snapshot := t.s, t.s.Context(), tx.Snapshot()
 	defer s.EndRun(s.BeginRun())
 	s.StampStatement()
-	s.Diagnostics, s.Savepoints = session.Diagnostics{}, nil
+	s.Client.User, s.Client.Host = t.def.Definer.User, t.def.Definer.Host
 	if t.firing == nil {
 		t.firing, err = program.Trigger(ctx, t.layout.Table, t.def)
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql"
 
 	"github.com/percodb/percodb/sqlengine/catalog"
+	"github.com/percodb/percodb/sqlengine/session"
 	"github.com/percodb/percodb/sqlengine/sqlerr"
 	"github.com/percodb/percodb/sqlengine/syntax"
 )
@@ -24,6 +25,8 @@ type parser struct {
 	hasReturn bool
 	// strict also parses the text of plain statements, as CREATE must.
 	strict bool
+	// texts are the body's plain statements and expressions.
+	texts []*session.Statement
 }
 
 type label struct {
@@ -215,7 +218,9 @@ func (p *parser) expression(stops ...string) (*expression, error) {
 			return nil, err
 		}
 	}
-	return newExpression(text, p.Mode(), p.scope), nil
+	e := newExpression(text, p.Mode(), p.scope)
+	p.texts = append(p.texts, e.statement)
+	return e, nil
 }
 
 func (p *parser) expressionBefore(word string) (*expression, error) {

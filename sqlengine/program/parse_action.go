@@ -50,7 +50,9 @@ func (p *parser) action() (action, error) {
 func (p *parser) guard(a action) statement { return guarded{scope: p.scope, action: a} }
 
 func (p *parser) nested(text string) *session.Statement {
-	return session.NewStatement(text, p.Mode(), p.scope)
+	statement := session.NewStatement(text, p.Mode(), p.scope)
+	p.texts = append(p.texts, statement)
+	return statement
 }
 
 // noteEffects records what the statement at the cursor does, and refuses what

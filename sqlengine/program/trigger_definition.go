@@ -110,7 +110,11 @@ func (d *definition) createTrigger(r *syntax.Reader, definer *catalog.Account) e
 	if trigger.Origin, err = access.NewOrigin(d.ctx, definer); err != nil {
 		return err
 	}
-	if _, trigger.Body, err = parseTrigger(d.parser(r, table.Database), table, trigger); err != nil {
+	p := d.parser(r, table.Database)
+	if _, trigger.Body, err = parseTrigger(p, table, trigger); err == nil && trigger.Timing == catalog.Async {
+		err = d.checkColumns(table.Database, p.texts)
+	}
+	if err != nil {
 		return err
 	}
 	position, err := h.position(table)
