@@ -129,6 +129,7 @@ func (c *Conn) Use(database string) error {
 // Query runs one statement. Values may go on referring to text, so its memory must not be reused.
 func (c *Conn) Query(text string, out session.Sink) (session.Result, error) {
 	mode, l := c.s.Settings.SQLMode.Syntax(), &c.lifter
+	l.charset = c.s.Settings.ClientCharset
 	if !c.s.Settings.PlanCache || !l.lift(text, mode) {
 		return c.run(text, session.NewStatement(text, mode, nil), nil, out)
 	}

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/dolthub/go-mysql-server/sql"
+
 	"github.com/percodb/percodb/sqlengine/syntax"
 	"github.com/percodb/percodb/sqlengine/value"
 )
@@ -14,6 +16,8 @@ import (
 // text or value may shape the plan: in a select list (column names and types),
 // in GROUP BY and ORDER BY (positions), and among most functions' arguments.
 type lifter struct {
+	// charset is the one that the client wrote the statement in.
+	charset sql.CharacterSetID
 	// text is the statement with placeholders, params their values, and tuples as in session.Session.
 	text           []byte
 	params, tuples []any
@@ -229,7 +233,7 @@ func (l *lifter) liftTuple() bool {
 		var v any
 		ok := l.token.Is("NULL") && !binary
 		if binary && l.token.Kind == syntax.String {
-			v, ok = []byte(l.token.Value(l.mode)), true
+			v, ok = value.Spelling(l.charset, []byte(l.token.Value(l.mode))), true
 		} else if !ok && !binary {
 			v, ok = literalValue(l.token, l.mode, negative)
 		}

@@ -116,7 +116,7 @@ func introduced(ctx *sql.Context, n *ast.UnaryExpr) (sql.Expression, error) {
 	}
 	if spelled.Type == ast.StrVal {
 		// The statement was turned into UTF-8 on its way here.
-		data = string(value.Encode(session.Of(ctx).Settings.ClientCharset, []byte(data)))
+		data = string(value.Spelling(session.Of(ctx).Settings.ClientCharset, []byte(data)))
 	}
 	text, bad := value.Decode(charset, data)
 	if bad >= 0 {

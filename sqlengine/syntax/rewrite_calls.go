@@ -24,7 +24,7 @@ var compoundUnits = wordSet(`year_month day_hour day_minute day_second day_micro
 func rewriteCalls(tokens []Token, _ Mode) ([]Token, error) {
 	if !slices.ContainsFunc(tokens, func(t Token) bool {
 		return t.Kind == Word && t.IsAny("DATE", "TIME", "TIMESTAMP", "INTERVAL", "TRIM", "SUBSTRING", "SUBSTR", "MID", "JSON_VALUE",
-			"CAST", "CONVERT", "TIMESTAMPADD", "TIMESTAMPDIFF")
+			"CAST", "CONVERT", "TIMESTAMPADD", "TIMESTAMPDIFF", "WEIGHT_STRING")
 	}) {
 		return tokens, nil
 	}
@@ -67,6 +67,8 @@ func rewriteCalls(tokens []Token, _ Mode) ([]Token, error) {
 			continue
 		case t.Is("ON") && next.IsAny("EMPTY", "ERROR") && (name.Is("JSON_VALUE") || name.Text == Quote(ReturningFunction)):
 			return nil, sqlerr.Unsupported("JSON_VALUE with ON EMPTY or ON ERROR")
+		case t.Is("AS") && name.Is("WEIGHT_STRING"):
+			return nil, sqlerr.Unsupported("WEIGHT_STRING()")
 		case name.Is("CAST") && (matches(tokens, i, "AT", "TIME", "ZONE") || matches(tokens, i, "ARRAY", ")")):
 			return nil, sqlerr.Unsupported("CAST with AT TIME ZONE or ARRAY")
 		}

@@ -45,6 +45,16 @@ func Encode(charset sql.CharacterSetID, text []byte) []byte {
 	return encoded
 }
 
+// Spelling returns the bytes that text of the given character set consists of.
+// Unlike Encode it leaves a subset of UTF-8 alone, whose literals may hold any
+// bytes on their way into a binary column.
+func Spelling(charset sql.CharacterSetID, text []byte) []byte {
+	if charset == sql.CharacterSet_utf8mb3 || charset == sql.CharacterSet_ascii {
+		return text
+	}
+	return Encode(charset, text)
+}
+
 // Decode returns bytes in the given character set as UTF-8, with '?' for each
 // byte that spells no character. Bad is the offset of the first such, or -1.
 // Binary data is returned as it is.

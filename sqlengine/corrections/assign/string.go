@@ -19,10 +19,10 @@ import (
 
 // textOf returns v as text in a character set, and the text from the first
 // character that the set lacks.
-func textOf(from sql.Type, v any, charset sql.CharacterSetID) (text, wrong string, err error) {
+func textOf(ctx *sql.Context, from sql.Type, v any, charset sql.CharacterSetID) (text, wrong string, err error) {
 	given, err := value.String(from, v)
 	var bad int
-	if _, binary := v.([]byte); binary {
+	if value.ClassOf(from).IsString() && eval.CollationOf(ctx, from) == sql.Collation_binary {
 		text, bad = value.Decode(charset, given)
 	} else {
 		text, bad = value.Restrict(charset, given)
@@ -65,7 +65,7 @@ func textStore(to sql.StringType) store {
 		case class == value.Bit && to.Type() != sqltypes.Text:
 			from = types.Uint64
 		}
-		text, wrong, err := textOf(from, v, charset)
+		text, wrong, err := textOf(ctx, from, v, charset)
 		if err != nil {
 			return nil, err
 		}
@@ -112,7 +112,7 @@ func binaryStore(to sql.StringType) store {
 			if err != nil {
 				return nil, err
 			}
-			data = value.Encode(eval.CollationOf(ctx, from).CharacterSet(), eval.Bytes(text))
+			data = value.Spelling(eval.CollationOf(ctx, from).CharacterSet(), eval.Bytes(text))
 		}
 		switch {
 		case len(data) > room:

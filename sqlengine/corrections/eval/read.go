@@ -211,7 +211,7 @@ func StringsIn(ctx *sql.Context, e sql.Expression, collation sql.CollationID) Re
 		return read
 	case to == sql.CharacterSet_binary && from != sql.CharacterSet_utf8mb4:
 		return Once(ctx, e, Pure(read, func(s string) string {
-			return encodings.BytesToString(value.Encode(from, Bytes(s)))
+			return encodings.BytesToString(value.Spelling(from, Bytes(s)))
 		}))
 	case from == sql.CharacterSet_binary:
 		return Once(ctx, e, Map(read, func(_ *sql.Context, s string) (string, bool, error) {

@@ -23,7 +23,7 @@ import (
 var codes = family{
 	"ascii": define("b", integer, func(c *call) any { return eval.BigEndian(eval.Bytes(c.text(0)[:min(1, len(c.text(0)))])) }),
 	"ord": define("t", integer, func(c *call) any {
-		return eval.BigEndian(value.Encode(c.charset(), eval.Bytes(c.prefix(c.text(0), 1))))
+		return eval.BigEndian(value.Spelling(c.charset(), eval.Bytes(c.prefix(c.text(0), 1))))
 	}),
 	"hex": either(func(ctx *sql.Context, e sql.Expression) bool { return eval.ClassOf(ctx, e).IsNumber() },
 		define("a", plain(upTo(16)), hexOfNumber),

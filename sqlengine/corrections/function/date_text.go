@@ -59,26 +59,27 @@ func formattedWidth(c *call) int { return min(6*eval.Width(c.ctx, c.exprs[1]), e
 var composites = strings.NewReplacer("%%", "%%", "%T", "%H:%i:%S", "%r", "%I:%i:%S %p")
 
 func (c *call) formatDate(r temporal.Reading, format string) any {
-	var text []byte
+	text := make([]byte, 0, len(time.DateTime))
 	if r.Clock < 0 {
 		text, r.Clock = append(text, '-'), -r.Clock
 	}
-	format = composites.Replace(format)
+	format, named := composites.Replace(format), false
 	for i := 0; i < len(format); i++ {
 		if format[i] != '%' || i+1 == len(format) {
 			text = append(text, format[i])
 			continue
 		}
 		i++
-		if strings.IndexByte("MbWa", format[i]) >= 0 && c.english(true) == nil {
-			return nil
-		}
+		named = named || strings.IndexByte("MbWa", format[i]) >= 0
 		if text = appendSpecifier(text, r, format[i]); text == nil || !c.room(len(text)) {
 			return nil
 		}
 	}
 	if len(text) == 0 {
 		return nil
+	}
+	if named {
+		return c.english(text)
 	}
 	return text
 }
