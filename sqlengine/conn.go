@@ -1,6 +1,7 @@
 package sqlengine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -165,7 +166,7 @@ func (c *Conn) run(text string, st *session.Statement, params []any, out session
 }
 
 func (c *Conn) runWithinTime(ctx *sql.Context, st *session.Statement, out session.Sink) (session.Result, error) {
-	if limit := c.s.Settings.MaxExecutionTime; limit > 0 {
+	if limit := cmp.Or(st.TimeLimit, c.s.Settings.MaxExecutionTime); limit > 0 {
 		if h, err := st.Handler(c.s.Services); err == nil && h.Kind == session.Query {
 			unlimited := ctx.Context
 			limited, stop := context.WithTimeout(unlimited, limit)

@@ -44,7 +44,7 @@ func (x *execution) run() (err error) {
 	if s.Inside == 0 {
 		s.StampStatement()
 		if !x.handler.Quiet {
-			s.Diagnostics = session.Diagnostics{}
+			s.Previous, s.Diagnostics = s.Diagnostics, session.Diagnostics{}
 		}
 	}
 	foundRows := s.FoundRows
@@ -163,7 +163,10 @@ func (x *execution) define() error {
 	if s.ReadOnly || s.Txn == nil && s.Settings.ReadOnlyTransactions {
 		return sqlerr.ReadOnlyTransaction.New()
 	}
-	err := commit(x.ctx, s)
+	err := s.RequireWritableServer()
+	if err == nil {
+		err = commit(x.ctx, s)
+	}
 	for attempts := 1; err == nil; attempts++ {
 		if err = x.defineOnce(compiled); !endsTransaction(err) || attempts == maxDefinitionAttempts {
 			break

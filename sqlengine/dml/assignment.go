@@ -49,7 +49,7 @@ func (a *assignment) apply(ctx *sql.Context, w *writer, frame, row sql.Row) (err
 	}
 	column := w.def.Columns[a.column]
 	if w.defaults[a.column] == nil && !column.Nullable && column.Generated == "" {
-		return w.fillNull(ctx, row, a.column, sqlerr.NoDefault.New(column.Name), w.Lenient || column.AutoIncrement)
+		return w.fillMissing(ctx, row, a.column)
 	}
 	row[a.column], err = w.Default(ctx, a.column, row)
 	return err

@@ -12,7 +12,6 @@ import (
 	"github.com/percodb/percodb/sqlengine/session"
 	"github.com/percodb/percodb/sqlengine/sqlerr"
 	"github.com/percodb/percodb/sqlengine/table"
-	"github.com/percodb/percodb/sqlengine/value"
 	"github.com/percodb/percodb/txn"
 )
 
@@ -201,10 +200,8 @@ func (in *inserter) fillNulls(ctx *sql.Context, ofGenerated bool) (err error) {
 		case in.row[i] != nil || column.Nullable || (column.Generated != "") != ofGenerated:
 		case in.given[i] || ofGenerated || in.defaults[i] != nil:
 			err = in.refuseNull(ctx, i)
-		case value.ClassOf(column.Type) == value.Enum:
-			in.row[i], err = Zero(ctx, column)
 		default:
-			err = in.fillNull(ctx, in.row, i, sqlerr.NoDefault.New(column.Name), in.Lenient)
+			err = in.fillMissing(ctx, in.row, i)
 		}
 		if err != nil {
 			return err

@@ -17,6 +17,7 @@ func Recognize(c *syntax.Cursor) (session.Handler, bool) {
 
 func compile(ctx *sql.Context, src session.Source) (session.Plan, error) {
 	text, ignore := withoutModifiers(nameProposedRow(src.Text, src.Mode), src.Mode)
+	text, alias := withoutDeleteAlias(text, src.Mode)
 	statement, err := syntax.Parse(text, src.Mode)
 	if err != nil {
 		return nil, err
@@ -29,6 +30,9 @@ func compile(ctx *sql.Context, src session.Source) (session.Plan, error) {
 	case *ast.Update:
 		return compileUpdate(ctx, node, ignore || node.Ignore != "", src)
 	case *ast.Delete:
+		if table, ok := node.TableExprs[0].(*ast.AliasedTableExpr); ok && alias != "" {
+			table.As = ast.NewTableIdent(alias)
+		}
 		if node.Returning == nil {
 			return compileDelete(ctx, node, ignore, src)
 		}
@@ -42,7 +46,29 @@ func withoutModifiers(text string, mode syntax.Mode) (_ string, ignore bool) {
 	for verb := c.Next(); c.Peek().IsAny("LOW_PRIORITY", "HIGH_PRIORITY", "DELAYED", "IGNORE") || verb.Is("DELETE") && c.At("QUICK"); {
 		word := c.Next()
 		ignore = ignore || word.Is("IGNORE")
-		text = text[:word.Pos] + strings.Repeat(" ", len(word.Text)) + text[word.End():]
+		text = blank(text, word.Pos, word.End())
 	}
 	return text, ignore
+}
+
+// withoutDeleteAlias takes out the alias of a single-table DELETE, which vitess does not know.
+func withoutDeleteAlias(text string, mode syntax.Mode) (_, alias string) {
+	c := syntax.NewCursor(text, mode)
+	if c.At("WITH") {
+		c.Until("DELETE")
+	}
+	if !c.Accept("DELETE", "FROM") {
+		return text, ""
+	}
+	_, _, err := c.QualifiedName()
+	start := c.Peek().Pos
+	if c.Accept("AS"); err != nil || !c.Peek().IsName() {
+		return text, ""
+	}
+	name := c.Next()
+	return blank(text, start, name.End()), name.Value(mode)
+}
+
+func blank(text string, start, end int) string {
+	return text[:start] + strings.Repeat(" ", end-start) + text[end:]
 }

@@ -122,6 +122,16 @@ func (w *writer) fillNull(ctx *sql.Context, row sql.Row, column int, problem *sq
 	return err
 }
 
+// fillMissing deals with a NOT NULL column that has neither a value nor a default. An ENUM's is its first label.
+func (w *writer) fillMissing(ctx *sql.Context, row sql.Row, column int) (err error) {
+	def := w.def.Columns[column]
+	if def.AutoIncrement || value.ClassOf(def.Type) == value.Enum {
+		row[column], err = Zero(ctx, def)
+		return err
+	}
+	return w.fillNull(ctx, row, column, sqlerr.NoDefault.New(def.Name), w.Lenient)
+}
+
 // update stores row in place of old, unless they are the same. The columns that the
 // statement assigned take no ON UPDATE value. It may change row, and locks it in any case.
 func (w *writer) update(ctx *sql.Context, key []byte, old, row sql.Row, assigned []bool) (changed bool, err error) {

@@ -1,7 +1,9 @@
 package session
 
 import (
+	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"sync"
 
@@ -80,6 +82,9 @@ func ownVariables() (own []*sql.MysqlSystemVariable) {
 	onOff("innodb_strict_mode", bothWays, 1)
 	onOff("local_infile", global, 1)
 	onOff("sql_log_bin", perUser, 1)
+	for _, name := range []string{"warning_count", "error_count"} {
+		add(name, perUser, false, types.NewSystemIntType(name, 0, math.MaxInt64, false), int64(0))
+	}
 	fixed("version", Version)
 	fixed("version_comment", "percodb")
 	fixed("license", "")
@@ -147,6 +152,8 @@ func LookupVariable(name string) (*VariableDefinition, error) {
 func (d *VariableDefinition) Check(v any) (any, error) {
 	if b, ok := v.([]byte); ok {
 		v = string(b)
+	} else if id, ok := v.(int64); ok && strings.HasPrefix(d.Name, "collation_") && id > 0 && id < collationIDs {
+		v = sql.CollationID(id).Name()
 	}
 	text, isText := v.(string)
 	switch {
@@ -188,5 +195,18 @@ func (d *VariableDefinition) convert(v any) (any, error) {
 	if set, ok := d.typ.(sql.SetType); ok {
 		return set.BitsToString(converted.(uint64))
 	}
-	return widen(converted), nil
+	if converted = widen(converted); converted != d.Default && slices.Contains(onlyAtDefault, d.Name) {
+		return nil, sqlerr.Unsupported(fmt.Sprint(d.Name, " = ", v))
+	}
+	return converted, nil
+}
+
+// collationIDs bounds the ids of collations.
+const collationIDs = 324
+
+// onlyAtDefault are the variables whose other values would change answers or
+// promise protection, and are not implemented. The rest that nothing reads only tune MySQL.
+var onlyAtDefault = []string{
+	"completion_type", "default_collation_for_utf8mb4", "explicit_defaults_for_timestamp", "init_connect", "insert_id", "mandatory_roles",
+	"offline_mode", "sql_auto_is_null", "sql_generate_invisible_primary_key", "sql_require_primary_key",
 }

@@ -37,6 +37,16 @@ func (d *Diagnostics) Raise(level Level, e *sqlerr.Error) {
 	}
 }
 
+// Errors counts the conditions that are errors.
+func (d *Diagnostics) Errors() (n int) {
+	for _, c := range d.Conditions {
+		if c.Level == LevelError {
+			n++
+		}
+	}
+	return n
+}
+
 // Warn records a warning.
 func (d *Diagnostics) Warn(e *sqlerr.Error) { d.Raise(LevelWarning, e) }
 

@@ -44,6 +44,8 @@ type Session struct {
 	Settings Settings
 	Transaction
 	Diagnostics
+	// Previous holds the conditions of the statement before.
+	Previous Diagnostics
 
 	// Catalog is as of the running statement's snapshot.
 	Catalog *catalog.Catalog

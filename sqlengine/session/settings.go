@@ -37,6 +37,8 @@ type Settings struct {
 	WaitTimeout, NetReadTimeout, NetWriteTimeout     time.Duration
 	AutoIncrementStep, AutoIncrementOffset           uint64
 	MaxAllowedPacket, QueryMemory, MaxRecursionDepth int64
+	// ReadOnlyServer and SuperReadOnly have a meaning only among the global values.
+	ReadOnlyServer, SuperReadOnly bool
 	// Timestamp fixes the time of statements, unless it is zero.
 	Timestamp time.Time
 }
@@ -70,6 +72,10 @@ func (s *Settings) load(name string, v any) {
 		s.SelectLimit = uint64(number)
 	case "sql_safe_updates":
 		s.SafeUpdates = number != 0
+	case "read_only":
+		s.ReadOnlyServer = number != 0
+	case "super_read_only":
+		s.SuperReadOnly = number != 0
 	case "autocommit":
 		s.Autocommit = number != 0
 	case "foreign_key_checks":

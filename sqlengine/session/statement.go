@@ -1,8 +1,11 @@
 package session
 
 import (
+	"regexp"
 	"slices"
+	"strconv"
 	"sync"
+	"time"
 
 	"github.com/dolthub/go-mysql-server/sql"
 
@@ -19,6 +22,8 @@ type Statement struct {
 	Text  string
 	Mode  syntax.Mode
 	Scope Scope
+	// TimeLimit is that of a MAX_EXECUTION_TIME hint, or zero.
+	TimeLimit time.Duration
 
 	recognize sync.Once
 	handler   Handler
@@ -33,8 +38,17 @@ type Statement struct {
 
 // NewStatement returns a statement, which is not read until it first runs.
 func NewStatement(text string, mode syntax.Mode, scope Scope) *Statement {
-	return &Statement{Text: text, Mode: mode, Scope: scope}
+	st := &Statement{Text: text, Mode: mode, Scope: scope}
+	if hint := timeLimitHint.FindStringSubmatch(text[:min(len(text), maxHintOffset)]); hint != nil {
+		milliseconds, _ := strconv.Atoi(hint[1])
+		st.TimeLimit = time.Duration(milliseconds) * time.Millisecond
+	}
+	return st
 }
+
+var timeLimitHint = regexp.MustCompile(`(?i)^[\s(]*SELECT\s*/\*\+[^*]*MAX_EXECUTION_TIME\s*\(\s*(\d{1,9})\s*\)`)
+
+const maxHintOffset = 256
 
 // WithHandler makes a new statement use h, whatever its text.
 func (st *Statement) WithHandler(h Handler) *Statement {

@@ -73,12 +73,28 @@ func (s *Session) GuardTable(ctx *sql.Context, def *catalog.Table, write bool) e
 	}
 	if write && s.ReadOnly {
 		return sqlerr.ReadOnlyTransaction.New()
+	} else if write {
+		if err := s.RequireWritableServer(); err != nil {
+			return err
+		}
 	}
 	key := table.LayoutOf(def).GuardKey
 	if writable, locked := s.LockedTables[string(key)]; locked && write && !writable {
 		return sqlerr.TableLockedForRead.New(def.Name)
 	}
 	return s.Txn.Guard(ctx, key, txn.Shared)
+}
+
+// RequireWritableServer refuses a write under read_only or super_read_only. Triggers and events go on.
+func (s *Session) RequireWritableServer() error {
+	switch global := &s.Services.Globals.current.Load().settings; {
+	case s.Background:
+	case global.SuperReadOnly:
+		return sqlerr.OptionPreventsStatement.New("--super-read-only")
+	case global.ReadOnlyServer && s.Authority.RequireDynamic("CONNECTION_ADMIN") != nil:
+		return sqlerr.OptionPreventsStatement.New("--read-only")
+	}
+	return nil
 }
 
 // AwaitTables waits until no other session holds any of the tables by LOCK TABLES ... WRITE.

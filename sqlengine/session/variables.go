@@ -10,6 +10,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/types"
 
 	"github.com/percodb/percodb/sqlengine/sqlerr"
+	"github.com/percodb/percodb/sqlengine/value"
 )
 
 // VariableScope says which of a variable's values is meant.
@@ -138,6 +139,10 @@ func (s *Session) computedVariable(name string) (any, bool) {
 		return s.Settings.Collation.Name(), true
 	case "last_insert_id", "identity":
 		return int64(s.LastInsertID), true
+	case "warning_count":
+		return int64(s.Previous.ConditionCount), true
+	case "error_count":
+		return int64(s.Previous.Errors()), true
 	case "pseudo_thread_id":
 		return int64(s.Client.ID), true
 	case "timestamp":
@@ -160,6 +165,10 @@ func (s *Session) SetVariable(name string, v any) error {
 	}
 	if v, err = d.Check(v); err != nil {
 		return err
+	}
+	if id, _, _ := value.Integer(v); d.Name == "last_insert_id" || d.Name == "identity" {
+		s.LastInsertID = uint64(id)
+		return nil
 	}
 	if s.variables == nil {
 		s.variables = variableValues{}

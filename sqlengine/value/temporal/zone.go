@@ -7,7 +7,7 @@ import (
 	_ "time/tzdata" // Named zones work on hosts without a zone database.
 )
 
-// named caches the zones that exist, of which there are a few hundred.
+// named keeps one Location for each name or offset, of which there are two thousand. Plans are keyed on the pointer.
 var named sync.Map
 
 // ParseZone returns the zone that is SYSTEM, an offset such as +5:30, or a name
@@ -25,7 +25,11 @@ func ParseZone(name string) (*time.Location, bool) {
 		if ok && offset == 0 {
 			return time.UTC, true
 		}
-		return time.FixedZone(name, int(offset/Second)), ok
+		if !ok {
+			return nil, false
+		}
+		zone, _ := named.LoadOrStore(offset, time.FixedZone(strings.Clone(name), int(offset/Second)))
+		return zone.(*time.Location), true
 	}
 	if zone, ok := named.Load(name); ok {
 		return zone.(*time.Location), true
