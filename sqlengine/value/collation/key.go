@@ -81,8 +81,14 @@ func (c *Collation) AppendKey(dst []byte, s string) []byte {
 
 func (c *Collation) appendPrimary(dst []byte, s string) []byte {
 	dst = slices.Grow(dst, len(s)+1)
+	// Most text is all ASCII with one byte of weight each, which needs no state.
+	i, plain, ascii := 0, dst[len(dst):][:len(s)], &c.ascii
+	for ; i < len(s) && s[i] < utf8.RuneSelf && ascii[s[i]] != 0; i++ {
+		plain[i] = ascii[s[i]]
+	}
+	dst = dst[:len(dst)+i]
 	spaces := 0 // Held back until the next other weight is known.
-	for i := 0; i < len(s); {
+	for i < len(s) {
 		if b := s[i]; b < utf8.RuneSelf && spaces == 0 && c.ascii[b] != 0 {
 			dst = append(dst, c.ascii[b])
 			i++
