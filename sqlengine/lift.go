@@ -49,7 +49,7 @@ const maxLiftedDigits = 30
 
 // lift reads a statement. It reports false if the statement has placeholders of its own.
 func (l *lifter) lift(source string, mode syntax.Mode) bool {
-	*l = lifter{text: l.text[:0], params: l.params[:0], tuples: l.tuples[:0], regions: append(l.regions[:0], tables),
+	*l = lifter{charset: l.charset, text: l.text[:0], params: l.params[:0], tuples: l.tuples[:0], regions: append(l.regions[:0], tables),
 		source: source, mode: mode, lexer: syntax.NewLexer(source, mode)}
 	l.advance()
 	inserts := l.token.Is("INSERT") || l.token.Is("REPLACE")

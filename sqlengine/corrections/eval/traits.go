@@ -192,12 +192,12 @@ func isBinaryOrder(id sql.CollationID) bool { return strings.HasSuffix(id.Name()
 
 // breadth ranks character sets so that a broader one can hold a narrower one's text.
 func breadth(charset sql.CharacterSetID) int {
-	switch {
-	case charset == sql.CharacterSet_binary:
+	switch charset {
+	case sql.CharacterSet_binary:
 		return utf8.UTFMax + 2
-	case charset == sql.CharacterSet_utf8mb4:
+	case sql.CharacterSet_utf8mb4:
 		return utf8.UTFMax + 1
-	case charset == sql.CharacterSet_ascii:
+	case sql.CharacterSet_ascii:
 		return 0
 	}
 	return int(charset.MaxLength())
