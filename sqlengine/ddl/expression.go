@@ -31,7 +31,7 @@ func parseExpression(text string, mode syntax.Mode) (*expression, error) {
 	syntax.Visit(tree, func(node any) {
 		switch node := node.(type) {
 		case *ast.ColName:
-			if name := node.Name.String(); strings.HasPrefix(name, "@") {
+			if name := node.Name.String(); syntax.IsVariable(node) {
 				e.variable = true
 			} else {
 				e.columns = append(e.columns, name)

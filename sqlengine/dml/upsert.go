@@ -87,7 +87,7 @@ func borrowColumns(source ast.SelectStatement, into *destination, assignments as
 			return !isSubquery, nil
 		}
 		qualifier, name := column.Qualifier.Name.String(), column.Name.String()
-		variable := strings.HasPrefix(name, "@")
+		variable := syntax.IsVariable(column)
 		if scope != nil && !variable {
 			_, variable = scope.Resolve(qualifier, name)
 		}

@@ -56,6 +56,9 @@ func parse(tokens []Token, text string, mode Mode) (ast.Statement, error) {
 		}
 	}
 	p := parser{source: text, tokens: tokens, options: ast.ParserOptions{PipesAsConcat: mode.PipesAsConcat}}
+	if hasNameLikeVariable(tokens) {
+		p.prefix = variablePrefix
+	}
 	return p.parse()
 }
 
@@ -114,6 +117,8 @@ type parser struct {
 	source  string
 	tokens  []Token
 	options ast.ParserOptions
+	// prefix is variablePrefix or empty.
+	prefix string
 	// offsets holds where each token begins in the text last given to vitess.
 	offsets []int
 }
@@ -141,6 +146,9 @@ func (p *parser) parse() (ast.Statement, error) {
 			p.tokens = tokens
 			return nil, p.errorAt(stuck)
 		}
+	}
+	if p.prefix != "" {
+		markColumns(statement)
 	}
 	p.restoreText(statement)
 	return statement, p.checkNames(statement)
@@ -211,9 +219,9 @@ func (p *parser) print() string {
 		case isHost:
 			text.WriteString("@" + Quote(t.Value(Mode{})))
 		case t.Kind == UserVar:
-			text.WriteString(Quote("@" + t.Value(Mode{})))
+			text.WriteString(Quote(p.prefix + "@" + t.Value(Mode{})))
 		case t.Kind == SystemVar:
-			text.WriteString(Quote("@@" + t.Value(Mode{})))
+			text.WriteString(Quote(p.prefix + "@@" + t.Value(Mode{})))
 		default:
 			text.WriteString(t.Text)
 		}

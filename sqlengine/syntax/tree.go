@@ -3,7 +3,6 @@ package syntax
 import (
 	"reflect"
 	"slices"
-	"strings"
 
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 )
@@ -68,7 +67,7 @@ func (p *parser) nameItem(item *ast.AliasedExpr) {
 		item.InputExpression = tokens[0].Value(Mode{})
 		return
 	}
-	if column, ok := item.Expr.(*ast.ColName); ok && !strings.HasPrefix(column.Name.String(), "@") {
+	if column, ok := item.Expr.(*ast.ColName); ok && !IsVariable(column) {
 		return
 	}
 	if from, to, ok := sourceRange(tokens); ok {

@@ -220,7 +220,7 @@ func itemName(item *ast.AliasedExpr) string {
 	name := item.InputExpression
 	switch node := unparenthesized(item.Expr).(type) {
 	case *ast.ColName:
-		if name = spelling(node); !strings.HasPrefix(name, "@") {
+		if !syntax.IsVariable(node) || name == "" {
 			name = node.Name.String()
 		}
 	case *ast.NullVal:
@@ -328,7 +328,7 @@ func (b *Binder) count(s *scope, node ast.Expr) (*Expr, error) {
 	if !ok {
 		return b.scalar(s, node)
 	}
-	if strings.HasPrefix(spelling(name), "@") {
+	if syntax.IsVariable(name) {
 		return nil, sqlerr.Parse.New(spelling(name), 1)
 	}
 	e, err := b.variable(name)

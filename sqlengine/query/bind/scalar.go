@@ -11,6 +11,7 @@ import (
 	"github.com/percodb/percodb/sqlengine/corrections"
 	"github.com/percodb/percodb/sqlengine/session"
 	"github.com/percodb/percodb/sqlengine/sqlerr"
+	"github.com/percodb/percodb/sqlengine/syntax"
 )
 
 // scalar binds an expression that must have a single value.
@@ -222,7 +223,7 @@ func (b *Binder) parameter(node *ast.SQLVal) (*Expr, error) {
 // variable binds a stored program's, a user's or the system's variable, or
 // returns nil if the name is none.
 func (b *Binder) variable(name *ast.ColName) (*Expr, error) {
-	if text := spelling(name); strings.HasPrefix(text, "@") {
+	if text := spelling(name); syntax.IsVariable(name) {
 		if !strings.HasPrefix(text, "@@") {
 			b.transient()
 		}

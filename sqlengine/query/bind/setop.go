@@ -162,7 +162,7 @@ func (b *Binder) selectAll(s *scope, source Source, inputs []SetInput, columns [
 		return nil, err
 	}
 	for _, item := range node.OrderBy {
-		if name, ok := item.Expr.(*ast.ColName); ok && !name.Qualifier.IsEmpty() && !strings.HasPrefix(spelling(name), "@") {
+		if name, ok := item.Expr.(*ast.ColName); ok && !name.Qualifier.IsEmpty() {
 			return nil, sqlerr.TableNameInGlobalOrder.New(name.Qualifier.Name.String())
 		}
 	}
