@@ -59,6 +59,10 @@ func TestIndexesChangeNoAnswer(t *testing.T) {
 		reference = harness.Endpoint{Addr: *peer}
 	}
 	indexed, plain := session(t, server, "indexed"), session(t, reference, "percodb_plain")
+	if *peer != "" {
+		// With these on, MySQL's answers depend on its plan, mostly under outer joins.
+		harness.Exec(t, plain, "SET optimizer_switch = 'semijoin=off,materialization=off,derived_merge=off'")
+	}
 	for seed := *firstSeed; seed < *firstSeed+*seeds; seed++ {
 		g := generator{Rand: rand.New(rand.NewPCG(seed, 0))}
 		var setup []string
