@@ -9,6 +9,7 @@ import (
 	"math"
 	"net"
 	"os"
+	"runtime"
 	"runtime/pprof"
 	"strings"
 
@@ -19,7 +20,10 @@ import (
 	"github.com/percodb/percodb"
 )
 
-const defaultDataDir = "percodb-data"
+const (
+	defaultDataDir = "percodb-data"
+	maxBallast     = 64 << 20
+)
 
 type serveFlags struct {
 	options          percodb.Options
@@ -74,6 +78,9 @@ func (f *serveFlags) serve(ctx context.Context) (err error) {
 		}
 		defer func() { err = errors.Join(err, stop()) }()
 	}
+	// Untouched, the ballast takes no memory, but it keeps a small heap from being collected many times a second.
+	ballast := make([]byte, min(opts.CacheSize/16, maxBallast))
+	defer runtime.KeepAlive(ballast)
 	instance, err := percodb.OpenContext(ctx, opts)
 	if err != nil {
 		return err
