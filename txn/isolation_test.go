@@ -82,7 +82,15 @@ func TestManyReadsAreStillTracked(t *testing.T) {
 	}
 	f.commit("b=1")
 	require.NoError(t, tx.Refresh(ctx), "merging joined separate tables")
-	f.commit("a000400=1")
+	f.get(tx.View(), "b")
+	f.commit("b=2")
+	require.ErrorIs(t, tx.Refresh(ctx), txn.ErrConflict, "a read between the merged ranges was lost")
+
+	tx = f.begin()
+	for i := range 80_000 {
+		f.get(tx.View(), fmt.Sprintf("a%06d", i*7919%80_000))
+	}
+	f.commit("a007919=1")
 	require.ErrorIs(t, tx.Refresh(ctx), txn.ErrConflict)
 }
 

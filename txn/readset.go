@@ -7,7 +7,13 @@ import (
 
 // maxSpans is how many ranges a read set keeps before it merges neighbours. A merged range also
 // covers the gap, which can only make a refresh fail that might have succeeded.
-const maxSpans = 1 << 15
+const (
+	maxSpans    = 1 << 15
+	mergedSpans = 1 << 10
+)
+
+// maxPeeks is how many untracked reads a statement can make and still have its snapshot move under it.
+const maxPeeks = 256
 
 // span is the keys [lo, hi).
 type span struct{ lo, hi []byte }
@@ -26,7 +32,9 @@ type readSet struct {
 	// peeks are the current statement's untracked point reads. A change to one never fails the
 	// transaction, but the statement must not mix it with a newer snapshot.
 	peeks []span
-	arena []byte
+	// merged is the current statement's spans after the last merge. It spares most later reads an entry.
+	merged []span
+	arena  []byte
 }
 
 // copySpan stores lo and hi, each followed by a zero byte if it is to be its successor.
@@ -44,38 +52,44 @@ func (s *readSet) copySpan(lo, hi []byte, afterHi bool) span {
 
 // add records a read of [lo, hi), or of [lo, hi] if inclusive.
 func (s *readSet) add(lo, hi []byte, inclusive bool) {
+	if len(s.merged) > 0 {
+		if sp, ok := spanOf(s.merged, lo); ok && before(hi, sp.hi) {
+			return
+		}
+	}
 	s.spans = append(s.spans, s.copySpan(lo, hi, inclusive))
 	if len(s.spans) >= maxSpans {
 		current := shrink(s.spans[s.earlier:])
 		earlier := shrink(s.spans[:s.earlier])
 		s.spans, s.earlier = append(earlier, current...), len(earlier)
-		s.compact(s.spans)
+		s.compact()
+		s.merged = slices.Clone(s.spans[s.earlier:])
 	}
 }
 
 func (s *readSet) peek(key []byte) {
-	s.peeks = append(s.peeks, s.copySpan(key, key, true))
-	if len(s.peeks) >= maxSpans {
-		s.peeks = shrink(s.peeks)
-		s.compact(s.peeks)
+	if len(s.peeks) < maxPeeks {
+		s.peeks = append(s.peeks, s.copySpan(key, key, true))
 	}
 }
 
 // compact copies spans afresh, so that those merged away no longer hold memory.
-func (s *readSet) compact(spans []span) {
+func (s *readSet) compact() {
 	s.arena = nil
-	for i, sp := range spans {
-		spans[i] = s.copySpan(sp.lo, sp.hi, false)
+	for i, sp := range s.spans {
+		s.spans[i] = s.copySpan(sp.lo, sp.hi, false)
 	}
-	clear(spans[len(spans):cap(spans)])
+	clear(s.spans[len(s.spans):cap(s.spans)])
 }
 
 func (s *readSet) endStatement() { s.earlier, s.peeks = len(s.spans), s.peeks[:0] }
 
-func (s *readSet) forgetStatement() { s.spans, s.peeks = s.spans[:s.earlier], s.peeks[:0] }
+func (s *readSet) forgetStatement() {
+	s.spans, s.peeks, s.merged = s.spans[:s.earlier], s.peeks[:0], nil
+}
 
 func (s *readSet) reset() {
-	if cap(s.spans) > maxPooledEntries || cap(s.peeks) > maxPooledEntries {
+	if cap(s.spans) > maxPooledEntries {
 		*s = readSet{}
 	}
 	s.spans, s.peeks, s.arena, s.earlier = s.spans[:0], s.peeks[:0], s.arena[:0], 0
@@ -87,11 +101,11 @@ func normalize(spans []span) []span {
 	return join(spans, func(a, b span) bool { return !before(a.hi, b.lo) })
 }
 
-// shrink reduces spans to a quarter of maxSpans at most. It joins the neighbours with the longest
+// shrink reduces spans to mergedSpans at most. It joins the neighbours with the longest
 // common prefix first, which keeps separate tables apart.
 func shrink(spans []span) []span {
 	spans = normalize(spans)
-	excess := len(spans) - maxSpans/4
+	excess := len(spans) - mergedSpans
 	if excess <= 0 {
 		return spans
 	}
@@ -126,6 +140,17 @@ func commonPrefix(a, b []byte) int {
 
 // covers reports whether normalized spans contain a key.
 func covers(spans []span, key []byte) bool {
+	_, ok := spanOf(spans, key)
+	return ok
+}
+
+func spanOf(spans []span, key []byte) (span, bool) {
 	i, found := slices.BinarySearchFunc(spans, key, func(s span, key []byte) int { return bytes.Compare(s.lo, key) })
-	return found || i > 0 && spans[i-1].contains(key)
+	if !found {
+		i--
+	}
+	if i < 0 || !spans[i].contains(key) {
+		return span{}, false
+	}
+	return spans[i], true
 }

@@ -27,7 +27,7 @@ func (t *Txn) catchUp(ctx context.Context, changed oracle.Timestamp) error {
 	if t.statement.doomed {
 		return nil
 	}
-	if !slices.ContainsFunc(t.open, (*Iterator).readsSnapshot) {
+	if len(t.reads.peeks) < maxPeeks && !slices.ContainsFunc(t.open, (*Iterator).readsSnapshot) {
 		if moved, err := t.advance(ctx, changed, t.reads.peeks); moved || err != nil {
 			return err
 		}
