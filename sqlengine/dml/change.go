@@ -151,13 +151,13 @@ func (p *changePlan) changeRows(frame sql.Row) error {
 		if key == nil || p.update && p.joined && !t.firstVisit(key) {
 			continue
 		}
-		mark := transaction.Mark()
+		t.kept = transaction.Mark()
 		if err := p.changeRow(p.ctx, t, key, frame); err != nil {
 			// The error may come of an outdated row, and then the lock starts the statement again.
 			if _, ofValue := errors.AsType[*sqlerr.Error](err); ofValue {
 				err = cmp.Or(transaction.Lock(p.ctx, key, txn.Exclusive, txn.Block), err)
 			}
-			if err := skipRow(p.ctx, p.ignore, mark, err); err != nil {
+			if err := skipRow(p.ctx, p.ignore, t.kept, err); err != nil {
 				return err
 			}
 		}

@@ -104,7 +104,7 @@ func (in *inserter) finishRow(ctx *sql.Context, extra sql.Row) error {
 	if err := in.fireBefore(ctx); err != nil {
 		return err
 	}
-	mark := session.Of(ctx).Txn.Mark()
+	in.kept = session.Of(ctx).Txn.Mark()
 	generated, err := in.complete(ctx)
 	if err == nil {
 		err = in.write(ctx, generated, extra)
@@ -113,7 +113,7 @@ func (in *inserter) finishRow(ctx *sql.Context, extra sql.Row) error {
 		if in.duplicates++; generated {
 			in.counter.giveBack()
 		}
-		return skipRow(ctx, in.ignore, mark, err)
+		return skipRow(ctx, in.ignore, in.kept, err)
 	}
 	return nil
 }
@@ -234,7 +234,7 @@ func (in *inserter) write(ctx *sql.Context, generated bool, extra sql.Row) error
 			}
 			return in.updateExisting(ctx, key, old, extra)
 		}
-		if in.isSame(old) && in.deleting == (triggers{}) && in.children == nil {
+		if in.isSame(old) && in.deleting == (triggers{}) && in.children == nil && in.isLastUnique(duplicate.Index) {
 			return in.inserted(ctx, generated)
 		}
 		if err := in.delete(ctx, key, old); err != nil {
@@ -243,6 +243,12 @@ func (in *inserter) write(ctx *sql.Context, generated bool, extra sql.Row) error
 		in.affected++
 		in.duplicates++
 	}
+}
+
+// isLastUnique reports whether no unique index follows one. Only then does MySQL's REPLACE overwrite in place, and notice an equal row.
+func (in *inserter) isLastUnique(index *catalog.Index) bool {
+	following := in.def.Indexes[slices.Index(in.def.Indexes, index)+1:]
+	return !slices.ContainsFunc(following, func(other *catalog.Index) bool { return other.Unique })
 }
 
 func (in *inserter) isSame(old sql.Row) bool {

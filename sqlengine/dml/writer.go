@@ -35,6 +35,8 @@ type writer struct {
 	parents, children []*reference
 	// family holds the writers that the statement's cascades have reached, by table id.
 	family map[uint64]*writer
+	// kept is where IGNORE goes back to if the present row fails. What its BEFORE triggers wrote stays.
+	kept txn.Mark
 }
 
 // triggers are those of one kind of change. Either is nil if there are none.
@@ -146,6 +148,7 @@ func (w *writer) update(ctx *sql.Context, key []byte, old, row sql.Row, assigned
 		if err := w.updating.before.Fire(ctx, old, row); err != nil {
 			return false, err
 		}
+		w.kept = t.Mark()
 	}
 	if changed, err = w.completeUpdate(ctx, old, row, assigned); err != nil {
 		return false, err
@@ -217,6 +220,7 @@ func (w *writer) delete(ctx *sql.Context, key []byte, row sql.Row) error {
 		if err := w.deleting.before.Fire(ctx, row, nil); err != nil {
 			return err
 		}
+		w.kept = session.Of(ctx).Txn.Mark()
 	}
 	if err := w.removeRow(ctx, key, row, nil); err != nil {
 		return err

@@ -9,6 +9,7 @@ package eval
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
@@ -120,7 +121,7 @@ func Apply(ctx *sql.Context, name string, build Builder, args ...sql.Expression)
 	}
 	n.name, n.args, n.build = name, args, build
 	for _, arg := range args {
-		n.Nullable = n.Nullable || !n.NeverNull && arg.IsNullable(ctx)
+		n.Nullable = n.Nullable || !n.NeverNull && hasNullable(ctx, arg)
 		n.Constancy = max(n.Constancy, min(TraitsOf(ctx, arg).Constancy, PerRow))
 	}
 	return n, nil
@@ -154,6 +155,14 @@ func (n *Node) Eval(ctx *sql.Context, row sql.Row) (any, error) { return n.boxed
 
 // Type implements sql.Expression.
 func (n *Node) Type(*sql.Context) sql.Type { return n.typ }
+
+// hasNullable looks into a row, which calls itself NOT NULL whatever its columns are.
+func hasNullable(ctx *sql.Context, e sql.Expression) bool {
+	if row, ok := e.(expression.Tuple); ok {
+		return slices.ContainsFunc(row, func(column sql.Expression) bool { return hasNullable(ctx, column) })
+	}
+	return e.IsNullable(ctx)
+}
 
 // IsNullable implements sql.Expression.
 func (n *Node) IsNullable(*sql.Context) bool { return n.Nullable }
