@@ -7,7 +7,14 @@ import (
 	"strings"
 
 	"github.com/percodb/percodb/tests/differential/gen"
+	"github.com/percodb/percodb/tests/probe"
 )
+
+// answer is what a statement gave, and after a write the rows of each table.
+type answer struct {
+	probe.Answer
+	tables map[string][]string
+}
 
 // verdict is how percodb's answer stands to the reference's.
 type verdict uint8
@@ -26,10 +33,10 @@ func (v verdict) String() string { return [...]string{"same", "silent", "loud", 
 
 func judge(got, want answer, traits gen.Traits) verdict {
 	switch {
-	case got.code != 0 && got.code != want.code && (want.code == 0 || traits&gen.AnyError == 0):
+	case got.Code != 0 && got.Code != want.Code && (want.Code == 0 || traits&gen.AnyError == 0):
 		return loud
-	case got.code == 0 && want.code != 0, got.affected != want.affected && traits&gen.AnyCount == 0, got.insertID != want.insertID,
-		!sameRows(got.rows, want.rows, traits),
+	case got.Code == 0 && want.Code != 0, got.Affected != want.Affected && traits&gen.AnyCount == 0, got.InsertID != want.InsertID,
+		!sameRows(got.Rows, want.Rows, traits),
 		!maps.EqualFunc(got.tables, want.tables, func(a, b []string) bool { return sameRows(a, b, 0) }):
 		return silent
 	}

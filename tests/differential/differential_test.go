@@ -10,20 +10,21 @@ import (
 	"github.com/percodb/percodb/tests/cases"
 	"github.com/percodb/percodb/tests/differential/gen"
 	"github.com/percodb/percodb/tests/harness"
+	"github.com/percodb/percodb/tests/probe"
 )
 
 // againstItself compares percodb with a second one that has no plan cache and reads through no index.
 func againstItself(t *testing.T) (*scenario, *strings.Builder) {
-	start := func() *server {
-		s, err := connect(harness.Start(t).DSN(""))
+	start := func() *probe.Session {
+		s, err := probe.Connect(harness.Start(t).DSN(""))
 		require.NoError(t, err)
-		t.Cleanup(func() { require.NoError(t, s.close()) })
+		t.Cleanup(func() { require.NoError(t, s.Close()) })
 		return s
 	}
 	report := &strings.Builder{}
 	s := &scenario{subject: start(), reference: start(), tally: &tally{}, report: report}
-	s.reference.withoutIndexes = true
-	s.reference.must("SET percodb_plan_cache = 0")
+	s.plainReference = true
+	s.reference.Must("SET percodb_plan_cache = 0")
 	return s, report
 }
 
@@ -45,9 +46,9 @@ func TestPredicateSplitsRowsInThree(t *testing.T) {
 			whole, parts := s.generator.Partition()
 			var rows []string
 			for _, part := range parts {
-				rows = append(rows, s.subject.rows(part.Render(gen.Style{}).SQL)...)
+				rows = append(rows, s.subject.Rows(part.Render(gen.Style{}).SQL)...)
 			}
-			require.True(t, sameRows(rows, s.subject.rows(whole.Render(gen.Style{}).SQL), 0), "seed %d: %s", s.seed, parts[0].Render(gen.Style{}).SQL)
+			require.True(t, sameRows(rows, s.subject.Rows(whole.Render(gen.Style{}).SQL), 0), "seed %d: %s", s.seed, parts[0].Render(gen.Style{}).SQL)
 			require.NoError(t, s.err())
 		}
 	}
@@ -56,7 +57,7 @@ func TestPredicateSplitsRowsInThree(t *testing.T) {
 // A reference that divides to fewer digits stands in for a fault.
 func TestDifferenceIsShrunkToACase(t *testing.T) {
 	s, report := againstItself(t)
-	s.reference.must("SET div_precision_increment = 1")
+	s.reference.Must("SET div_precision_increment = 1")
 	require.NoError(t, s.run("differential", 300))
 	require.NotZero(t, s.tally.verdicts[silent])
 

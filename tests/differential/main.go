@@ -15,6 +15,7 @@ import (
 	"os"
 
 	"github.com/percodb/percodb/tests/harness"
+	"github.com/percodb/percodb/tests/probe"
 )
 
 func main() {
@@ -43,14 +44,14 @@ func compareWith(dsn string, seed uint64, statements, perSchema int, t *tally) (
 	}
 	defer func() { err = errors.Join(err, percodb.Close()) }()
 	s := scenario{seed: seed, tally: t, report: os.Stdout}
-	if s.subject, err = connect(percodb.DSN("")); err != nil {
+	if s.subject, err = probe.Connect(percodb.DSN("")); err != nil {
 		return seed, err
 	}
-	defer func() { err = errors.Join(err, s.subject.close()) }()
-	if s.reference, err = connect(dsn); err != nil {
+	defer func() { err = errors.Join(err, s.subject.Close()) }()
+	if s.reference, err = probe.Connect(dsn); err != nil {
 		return seed, err
 	}
-	defer func() { err = errors.Join(err, s.reference.close()) }()
+	defer func() { err = errors.Join(err, s.reference.Close()) }()
 	for ; ; s.seed++ {
 		// A failure is the server's to report, when it closes.
 		if s.run(fmt.Sprint("differential_", s.seed), perSchema) != nil || t.total() >= statements {

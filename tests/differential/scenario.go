@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/percodb/percodb/tests/differential/gen"
+	"github.com/percodb/percodb/tests/probe"
 )
 
 // altersEvery is how many statements share a transaction, which an ALTER TABLE then ends.
@@ -35,12 +36,14 @@ func (t *tally) String() string {
 //
 // Invariant: between statements both hold the same rows. A write that differs is undone on both.
 type scenario struct {
-	subject, reference *server
-	seed               uint64
-	generator          *gen.Generator
-	settings           string
-	triggers           []string
-	tally              *tally
+	subject, reference *probe.Session
+	// plainReference makes the reference read every table whole.
+	plainReference bool
+	seed           uint64
+	generator      *gen.Generator
+	settings       string
+	triggers       []string
+	tally          *tally
 	// report receives a .case script for each difference.
 	report io.Writer
 }
@@ -52,11 +55,11 @@ type outcome struct {
 }
 
 func (s *scenario) both(statements ...string) {
-	s.subject.must(statements...)
-	s.reference.must(statements...)
+	s.subject.Must(statements...)
+	s.reference.Must(statements...)
 }
 
-func (s *scenario) err() error { return cmp.Or(s.subject.broken, s.reference.broken) }
+func (s *scenario) err() error { return cmp.Or(s.subject.Broken, s.reference.Broken) }
 
 // run plays about so many statements in a database of the given name, which must not exist.
 func (s *scenario) run(database string, statements int) error {
@@ -126,7 +129,7 @@ func (s *scenario) count(statement gen.Statement, style gen.Style, o outcome) {
 	if len(statement.Render(style).Arguments) > 0 {
 		s.tally.prepared++
 	}
-	if o.want.code != 0 {
+	if o.want.Code != 0 {
 		s.tally.refused++
 	}
 }
@@ -138,7 +141,7 @@ func (s *scenario) alter() bool {
 	o := s.compare(statement, gen.Style{})
 	if s.count(statement, gen.Style{}, o); o.verdict != same {
 		s.write(before, statement, gen.Style{}, o)
-	} else if o.want.code == 0 {
+	} else if o.want.Code == 0 {
 		statement.Succeeded()
 	}
 	s.both("BEGIN")
@@ -150,22 +153,21 @@ func (s *scenario) compare(statement gen.Statement, style gen.Style) outcome {
 	return outcome{got, want, judge(got, want, statement.Render(style).Traits)}
 }
 
-func (s *scenario) ask(on *server, statement gen.Statement, style gen.Style) answer {
-	style.WithoutIndexes = style.WithoutIndexes || on.withoutIndexes
+func (s *scenario) ask(on *probe.Session, statement gen.Statement, style gen.Style) answer {
+	style.WithoutIndexes = style.WithoutIndexes || s.plainReference && on == s.reference
 	text := statement.Render(style)
 	switch statement.Kind {
 	case gen.Query:
-		return on.query(text)
+		return answer{Answer: on.Query(text.SQL, text.Arguments...)}
 	case gen.Write:
-		on.must("SAVEPOINT statement")
+		on.Must("SAVEPOINT statement")
 	}
-	got := on.exec(text)
-	got.tables = map[string][]string{}
+	got := answer{on.Exec(text.SQL, text.Arguments...), map[string][]string{}}
 	for _, table := range s.changedBy(text.SQL) {
-		got.tables[table] = on.rows("SELECT * FROM " + table)
+		got.tables[table] = on.Rows("SELECT * FROM " + table)
 	}
-	if got.code == 0 && got.insertID != 0 {
-		got.rows = on.rows("SELECT LAST_INSERT_ID()")
+	if got.Code == 0 && got.InsertID != 0 {
+		got.Rows = on.Rows("SELECT LAST_INSERT_ID()")
 	}
 	return got
 }
@@ -191,11 +193,11 @@ func (s *scenario) undo(statement gen.Statement) {
 
 // referenceWavers reports whether the reference gives percodb's answer once it may use no index and no shortcut.
 func (s *scenario) referenceWavers(statement gen.Statement, style gen.Style, got answer) bool {
-	if s.reference.withoutIndexes {
+	if s.plainReference {
 		return false
 	}
-	s.reference.must("SET optimizer_switch = 'semijoin=off,materialization=off,derived_merge=off,derived_condition_pushdown=off'")
-	defer s.reference.must("SET optimizer_switch = DEFAULT")
+	s.reference.Must("SET optimizer_switch = 'semijoin=off,materialization=off,derived_merge=off,derived_condition_pushdown=off'")
+	defer s.reference.Must("SET optimizer_switch = DEFAULT")
 	style.WithoutIndexes = true
 	want := s.ask(s.reference, statement, style)
 	s.undo(statement)

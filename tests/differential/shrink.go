@@ -15,7 +15,7 @@ func (s *scenario) shrinkAndReport(statement gen.Statement, style gen.Style, fou
 	differs := func() bool {
 		o := s.compare(statement, style)
 		s.undo(statement)
-		alike := o.verdict == found.verdict && o.got.code == found.got.code && o.want.code == found.want.code
+		alike := o.verdict == found.verdict && o.got.Code == found.got.Code && o.want.Code == found.want.Code
 		if alike = alike && s.err() == nil && !s.referenceWavers(statement, style, o.got); alike {
 			found = o
 		}
@@ -28,7 +28,7 @@ func (s *scenario) shrinkAndReport(statement gen.Statement, style gen.Style, fou
 	}
 	statement.Shrink(differs)
 	for _, table := range slices.Backward(s.involved(statement)) {
-		s.removeRows(table, s.reference.rows("SELECT DISTINCT id FROM "+table+" WHERE id IS NOT NULL"), differs)
+		s.removeRows(table, s.reference.Rows("SELECT DISTINCT id FROM "+table+" WHERE id IS NOT NULL"), differs)
 	}
 	statement.Shrink(differs)
 	s.write(s.dump(statement), statement, style, found)
@@ -40,8 +40,8 @@ func (s *scenario) removeRows(table string, ids []string, differs func() bool) {
 		return
 	}
 	s.both("SAVEPOINT removing")
-	removal := gen.Text{SQL: "DELETE FROM " + table + " WHERE id IN (" + strings.Join(ids, ", ") + ")"}
-	if got, want := s.subject.exec(removal), s.reference.exec(removal); got.code == 0 && want.code == 0 && differs() {
+	removal := "DELETE FROM " + table + " WHERE id IN (" + strings.Join(ids, ", ") + ")"
+	if got, want := s.subject.Exec(removal), s.reference.Exec(removal); got.Code == 0 && want.Code == 0 && differs() {
 		return
 	}
 	if s.both("ROLLBACK TO removing"); len(ids) > 1 {
@@ -72,7 +72,7 @@ func (s *scenario) involved(statement gen.Statement) []string {
 var clutter = regexp.MustCompile("`|\n ?| DEFAULT NULL| ENGINE=InnoDB| /\\*!50100 TABLESPACE.*?\\*/| DEFAULT CHARSET=utf8mb4| CHARACTER SET utf8mb4")
 
 func (s *scenario) definition(table string) string {
-	return strings.TrimPrefix(clutter.ReplaceAllString(strings.Join(s.reference.rows("SHOW CREATE TABLE "+table), ""), ""), table+"|")
+	return strings.TrimPrefix(clutter.ReplaceAllString(strings.Join(s.reference.Rows("SHOW CREATE TABLE "+table), ""), ""), table+"|")
 }
 
 // dump returns the statements that rebuild what a statement depends on.
@@ -81,7 +81,7 @@ func (s *scenario) dump(statement gen.Statement) []string {
 	for _, table := range tables {
 		script = append(script, s.definition(table))
 		var values []string
-		for _, column := range s.reference.rows("SHOW COLUMNS FROM " + table) {
+		for _, column := range s.reference.Rows("SHOW COLUMNS FROM " + table) {
 			switch name, _, _ := strings.Cut(column, "|"); {
 			case strings.Contains(column, " GENERATED"):
 				values = append(values, "'DEFAULT'")
@@ -91,7 +91,7 @@ func (s *scenario) dump(statement gen.Statement) []string {
 				values = append(values, "CAST(QUOTE("+name+") AS BINARY)")
 			}
 		}
-		if rows := s.reference.rows("SELECT CONCAT_WS(',', " + strings.Join(values, ", ") + ") FROM " + table); len(rows) > 0 {
+		if rows := s.reference.Rows("SELECT CONCAT_WS(',', " + strings.Join(values, ", ") + ") FROM " + table); len(rows) > 0 {
 			script = append(script, "INSERT IGNORE INTO "+table+" VALUES ("+strings.Join(rows, "), (")+")")
 		}
 	}
@@ -120,25 +120,25 @@ func (s *scenario) write(setUp []string, statement gen.Statement, style gen.Styl
 	}
 	expect(statement.Render(gen.Style{}).SQL, o.got.lines(statement.Kind), o.want.lines(statement.Kind))
 	for _, table := range s.generator.Tables() {
-		if got, want := o.got.tables[table], o.want.tables[table]; o.got.code == o.want.code && !sameRows(got, want, 0) {
+		if got, want := o.got.tables[table], o.want.tables[table]; o.got.Code == o.want.Code && !sameRows(got, want, 0) {
 			expect("SELECT * FROM "+table, rowLines(got), rowLines(want))
 		}
 	}
 	if _, err := fmt.Fprint(s.report, strings.Join(lines, "\n"), "\n\n"); err != nil {
-		s.subject.broken = err
+		s.subject.Broken = err
 	}
 }
 
 func (a answer) lines(kind gen.Kind) []string {
 	switch {
-	case a.code != 0:
-		return []string{fmt.Sprint("! ", a.code), "# " + a.message}
+	case a.Code != 0:
+		return []string{fmt.Sprint("! ", a.Code), "# " + a.Message}
 	case kind == gen.Query:
-		return rowLines(a.rows)
-	case a.insertID != 0:
-		return []string{fmt.Sprint("+ ", a.affected), fmt.Sprint("# insert id ", a.insertID, ", LAST_INSERT_ID ", a.rows)}
+		return rowLines(a.Rows)
+	case a.InsertID != 0:
+		return []string{fmt.Sprint("+ ", a.Affected), fmt.Sprint("# insert id ", a.InsertID, ", LAST_INSERT_ID ", a.Rows)}
 	}
-	return []string{fmt.Sprint("+ ", a.affected)}
+	return []string{fmt.Sprint("+ ", a.Affected)}
 }
 
 func rowLines(rows []string) (lines []string) {

@@ -45,7 +45,7 @@ func (t *table) as(alias string) (fields []field) {
 var forms = [...][]string{
 	integer: {
 		"(CAST({i} AS SIGNED) + CAST({i} AS SIGNED))", "(CAST({i} AS SIGNED) - {c})", "({i} + {c})", "({i} * {c})", "({i} % 3)", "({i} DIV 2)", "NULLIF({i}, {i})", "ABS({i})", "SIGN({n})",
-		"CHAR_LENGTH({t})", "LENGTH({t})", "LOCATE('b', {t})", "ASCII({t})", "STRCMP({t}, {t})", "FIELD({t}, 'a', 'b', 'sao')", "FIND_IN_SET('b', {t})",
+		"CHAR_LENGTH({t})", "LENGTH({t})", "LOCATE('b', {t})", "STRCMP({t}, {t})", "FIND_IN_SET('b', {t})",
 		"YEAR({d})", "MONTH({m})", "DAY({d})", "DAYOFWEEK({d})", "WEEK({d}, 3)", "QUARTER({d})", "HOUR({m})", "MINUTE({h})", "EXTRACT(YEAR_MONTH FROM {d})", "DAYOFYEAR({m})",
 		"DATEDIFF({d}, {m})", "TIMESTAMPDIFF({u}, {m}, {m})", "CAST({n} AS SIGNED)", "({p})", "(ABS({i}) & 6)", "JSON_LENGTH({j})", "JSON_CONTAINS_PATH({j}, 'one', '$.b')",
 	},
@@ -74,7 +74,7 @@ var choices = []string{
 var results = []string{
 	"{i} / NULLIF({i}, 0)", "{n} / 3", "{j}->'$.a'", "{j}->>'$.b'", "JSON_EXTRACT({j}, '$.c[1]')", "JSON_TYPE({j})", "JSON_SET({j}, '$.z', {t})",
 	"JSON_OBJECT('k', {t}, 'n', {i})", "JSON_ARRAY({d}, {e})", "JSON_KEYS({j})", "UNIX_TIMESTAMP({m})", "TIMEDIFF({m}, {m})", "FORMAT({n}, 1)", "SQRT(ABS({f}))",
-	"COALESCE({i}, {t})", "IF({p}, {i}, {n})", "IFNULL({d}, {m})", "COALESCE({e}, 'none')", "NULLIF({d}, {d})", "ADDTIME({h}, {h})", "TIME_TO_SEC({h})", "{t} + 1", "{d} + 0", "{e} + 0", "CONCAT({m}, '')",
+	"COALESCE({i}, {t})", "IF({p}, {i}, {n})", "IFNULL({d}, {m})", "COALESCE({e}, 'none')", "NULLIF({d}, {d})", "ADDTIME({h}, {h})", "TIME_TO_SEC({h})", "ASCII({t})", "FIELD({t}, 'a', 'b', 'sao')", "{t} + 1", "{d} + 0", "{e} + 0", "CONCAT({m}, '')",
 }
 
 var operandKinds = map[byte]kind{'i': integer, 'n': decimal, 'f': double, 't': text, 'd': date, 'm': datetime, 'h': clock, 'e': enum, 'j': document}
@@ -197,6 +197,10 @@ func (g *Generator) condition(s scope, f field) *Node {
 		if f.name == "id" || f.reference {
 			return g.numberParameter(0, highestID)
 		}
+		if f.kind == clock {
+			// MySQL rounds a string to the column's precision under some plans.
+			return g.constant(clock)
+		}
 		return g.parameter(f.kind)
 	}
 	not := g.maybe(20, " NOT")
@@ -212,11 +216,13 @@ func (g *Generator) condition(s scope, f field) *Node {
 	case roll < 35 && f.kind != enum && f.kind != set:
 		return sql("{}"+not+" BETWEEN {} AND {}", f.node(), value(), value())
 	case roll < 55 && f.kind == text:
-		return sql("{}"+not+" LIKE {}", f.node(), parameter(func() literal { return quoted(g.oneOf("a%", "A%", "%b", "%a%", "a_", "_", "sa%", "mc%d", "ab", "%", "a %")) }))
+		return sql("{}"+not+" LIKE {}", f.node(), parameter(func() literal {
+			return quoted(g.oneOf("a%", "A%", "%b", "%a%", "a_", "_", "sa%", "mc%d", "ab", "%", "a %"))
+		}))
 	case roll < 60 && f.kind < double:
 		return sql("({}, {})"+g.operator(f.kind)+"({}, {})", f.node(), sql(f.table+".id"), value(), g.constant(integer))
 	case roll < 64 && f.kind <= datetime:
-		return sql("({}, {})"+not+" IN ({})", f.node(), g.leaf(s, integer), list(", ", repeat(g.dice, 1, 3, func() *Node { return sql("({}, {})", g.constant(f.kind), g.constant(integer)) })...))
+		return sql("({}, {})"+not+" IN ({})", f.node(), g.leaf(s, integer), tuple(repeat(g.dice, 2, 3, func() *Node { return sql("({}, {})", g.constant(f.kind), g.constant(integer)) })...))
 	case roll < 70:
 		return sql("{}"+g.operator(f.kind)+"{}", f.node(), g.constant(g.relative(f.kind)))
 	case roll < 74 && f.kind <= double:

@@ -33,12 +33,12 @@ const (
 	Ordered Traits = 1 << iota
 	// AnySpelling allows any of the strings that a collation holds equal.
 	AnySpelling
-	// AnyError allows any error in place of another, since rows are visited in no defined order.
+	// AnyError allows any error in place of another, since several apply and MySQL does not say which comes first.
 	AnyError
 	// AnyScale allows trailing zeros: a choice among decimals has its own scale or the widest, by the plan.
 	AnyScale
 	// AnyCount allows any count of affected rows. MySQL tells whether an upsert or a REPLACE changed a row
-	// from its buffers, in which a NULL, a BLOB or a virtual column leaves stray bytes.
+	// from its buffers, in which a NULL, a BLOB or a virtual column leaves stray bytes. ALTER TABLE's count tells its algorithm.
 	AnyCount
 	// Undone writes are taken back once compared. They may store the zero date, which MySQL's plans treat differently from each other.
 	Undone

@@ -192,7 +192,7 @@ func (g *Generator) createTrigger(t *table) string {
 	body := fmt.Sprintf("INSERT INTO %s VALUES (%s.id, '%s %s', CONCAT_WS('/', %[2]s.%[5]s, %[2]s.%[6]s))", auditTable, row, timing, event, count, label)
 	switch {
 	case timing == "BEFORE" && event != "DELETE" && g.chance(50):
-		body = g.oneOf(fmt.Sprintf("SET NEW.%s = LOWER(NEW.%[1]s)", label), fmt.Sprintf("SET NEW.%s = COALESCE(NEW.%[1]s, 9)", count))
+		body = g.oneOf(fmt.Sprintf("SET NEW.%s = LOWER(COALESCE(NEW.%[1]s, 'None'))", label), fmt.Sprintf("SET NEW.%s = COALESCE(NEW.%[1]s, 9)", count))
 	case g.chance(20):
 		body = fmt.Sprintf("IF %s.%s = 42 THEN SIGNAL SQLSTATE '45000'; END IF", row, count)
 	}
@@ -225,5 +225,5 @@ func (g *Generator) Alter() Statement {
 	case g.chance(20):
 		change = "ADD " + g.check(t)
 	}
-	return Statement{Node: sql("ALTER TABLE " + t.name + " " + change).with(AnyError), Kind: Definition, Succeeded: succeeded}
+	return Statement{Node: sql("ALTER TABLE " + t.name + " " + change).with(AnyError | AnyCount), Kind: Definition, Succeeded: succeeded}
 }

@@ -78,10 +78,8 @@ func (g *Generator) value(c *column) *Node {
 	switch roll := g.IntN(100); {
 	case c.name == "id" || roll < 90:
 		return g.fitting(c)
-	case roll < 92:
-		return sql("NULL").or(g.fitting(c))
 	case roll < 94:
-		return sql("DEFAULT").or(g.fitting(c))
+		return sql(g.oneOf("NULL", "DEFAULT")).or(g.fitting(c)).with(AnyError)
 	case c.kind == date || c.kind == datetime:
 		return sql(pick(g.dice, misfits[c.kind])).or(g.fitting(c)).with(Undone)
 	}
@@ -141,7 +139,7 @@ func (g *Generator) insertSelect(t *table) *Node {
 	for _, c := range columns[1:] {
 		values = append(values, g.expression(s, c.kind, 1))
 	}
-	return g.insertion(t, columns, sql("SELECT {} FROM {}{} ORDER BY {} LIMIT 4", tuple(values...), from.node, g.where(s), from.ids[0]))
+	return g.insertion(t, columns, sql("SELECT {} FROM {}{} ORDER BY {} LIMIT 4", tuple(values...), from.node, g.where(s), from.ids[0])).with(AnyError)
 }
 
 // assigned is a column's new value. Numbers are brought back into a small range, so that they do not grow without bound.
