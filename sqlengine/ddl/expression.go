@@ -85,7 +85,13 @@ func printNode(out *ast.TrackedBuffer, node ast.SQLNode) {
 	case *ast.ParenExpr:
 		out.Myprintf("%v", n.Expr)
 	case *ast.ColName:
-		out.WriteString(syntax.Quote(n.Name.String()))
+		// A quoted variable would be read back as a column.
+		name := n.Name.String()
+		if syntax.IsVariable(n) {
+			out.WriteByte('@')
+			name = name[1:]
+		}
+		out.WriteString(syntax.Quote(name))
 	case *ast.AliasedExpr:
 		out.Myprintf("%v", n.Expr)
 	case *ast.NullVal:
