@@ -72,8 +72,18 @@ func (in *inserter) startRow() {
 	}
 }
 
-// set gives a column a value, which may be nil.
-func (in *inserter) set(ctx *sql.Context, column int, convert converter, v any) (err error) {
+// set gives a column a value. Unless a trigger or the counter may yet replace it, a NULL is dealt with in its turn.
+func (in *inserter) set(ctx *sql.Context, column int, convert converter, v any) error {
+	def := in.def.Columns[column]
+	err := in.put(ctx, column, convert, v)
+	if err == nil && v == nil && !def.Nullable && !def.AutoIncrement && def.Generated == "" && in.inserting.before == nil {
+		return in.refuseNull(ctx, column)
+	}
+	return err
+}
+
+// put gives a column a value, which may be nil whatever the column takes.
+func (in *inserter) put(ctx *sql.Context, column int, convert converter, v any) (err error) {
 	def := in.def.Columns[column]
 	if def.Generated != "" {
 		refusal, s := sqlerr.GeneratedValueGiven.New(def.Name, in.def.Name), session.Of(ctx)
@@ -85,10 +95,6 @@ func (in *inserter) set(ctx *sql.Context, column int, convert converter, v any) 
 		return nil
 	}
 	in.given[column] = true
-	// Unless a trigger or the counter may yet replace it, a NULL is dealt with in its turn.
-	if v == nil && !def.Nullable && !def.AutoIncrement && in.inserting.before == nil {
-		return in.refuseNull(ctx, column)
-	}
 	in.row[column], err = in.store(ctx, convert, column, v)
 	return err
 }

@@ -261,7 +261,7 @@ func (p *loadPlan) takeField(ctx *sql.Context, target *fieldTarget, field loadda
 	if p.def.Columns[target.column].Generated != "" {
 		return nil // As in MySQL, a file that was exported whole can be loaded again.
 	}
-	if err := p.set(ctx, target.column, target.convert, v); err != nil {
+	if err := p.put(ctx, target.column, target.convert, v); err != nil {
 		return err
 	}
 	return p.refuseNull(ctx, target.column, false)
@@ -304,7 +304,7 @@ func (p *loadPlan) assign(ctx *sql.Context) error {
 		}
 		v, err := p.scalars.Eval(ctx, a.index, p.row)
 		if err == nil {
-			err = p.set(ctx, a.column, a.convert, v)
+			err = p.put(ctx, a.column, a.convert, v)
 		}
 		if err == nil {
 			err = p.refuseNull(ctx, a.column, true)

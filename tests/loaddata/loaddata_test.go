@@ -126,7 +126,7 @@ func TestServerFilesNeedADirectoryAndThePrivilege(t *testing.T) {
 		file string
 		code uint16
 	}{
-		{closed, "/good", 1290}, {clerk, "/good", 1227},
+		{closed, "/good", 1290}, {clerk, "/good", 1045},
 		{root, "-other/secret", 1290}, {root, "/../files-other/secret", 1290}, {root, "/link", 29}, {root, "/missing", 29}, {root, "/.", 1085},
 	} {
 		_, err := c.db.Exec(fmt.Sprintf("LOAD DATA INFILE '%s' INTO TABLE t", dir+c.file))
