@@ -178,6 +178,14 @@ type Origin struct {
 	Created       time.Time
 }
 
+// Charset is ClientCharset, parsed.
+func (o Origin) Charset() sql.CharacterSetID {
+	if charset, err := sql.ParseCharacterSet(o.ClientCharset); err == nil && o.ClientCharset != "" {
+		return charset
+	}
+	return sql.CharacterSet_utf8mb4
+}
+
 // Timing says when a trigger's body runs.
 type Timing uint8
 

@@ -58,6 +58,7 @@ func (j *job) compile(e *expression, over ...query.RowSource) (*query.Scalars, e
 	if err != nil {
 		return nil, err
 	}
+	defer j.session.Settings.ReadAs(sql.CharacterSet_utf8mb4)()
 	return query.CompileScalars(j.ctx, []ast.Expr{tree}, session.Source{Text: e.text}, over...)
 }
 

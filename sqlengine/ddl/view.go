@@ -187,9 +187,6 @@ func (j *job) qualified(text syntax.Spelled) syntax.Spelled {
 // with each * spelled out, and with names that do not depend on the session.
 func (j *job) setQuery(view *catalog.View, spec viewSpec) error {
 	mode, query := syntax.Mode{PipesAsConcat: spec.pipesAsConcat}, spec.query
-	if view.SQLMode = ""; mode.PipesAsConcat {
-		view.SQLMode = "PIPES_AS_CONCAT"
-	}
 	columns, err := j.describe(query.String(), mode)
 	if err != nil {
 		return err
@@ -225,8 +222,12 @@ func (j *job) setQuery(view *catalog.View, spec viewSpec) error {
 	if j.session.Database != view.Database {
 		query = j.qualified(query)
 	}
+	if mode.PipesAsConcat && slices.ContainsFunc(query, func(t syntax.SpelledToken) bool { return t.Is("||") }) {
+		// The columns keep the names that the user's text gave them.
+		query, view.ColumnsListed = query.PipesAsCalls(), true
+	}
 	view.Select = query.Unqualify(view.Database).String()
-	tree, err := parseQuery(view.Select, mode)
+	tree, err := parseQuery(view.Select, syntax.Mode{})
 	if err != nil {
 		return err
 	}

@@ -70,6 +70,7 @@ func NewRules(ctx *sql.Context, def *catalog.Table) (_ *Rules, err error) {
 	if err != nil || exprs == nil {
 		return r, err
 	}
+	defer session.Of(ctx).Settings.ReadAs(sql.CharacterSet_utf8mb4)()
 	if r.scalars, err = query.CompileScalars(ctx, exprs, session.Source{}, query.RowSource{Name: def.Name, Table: def}); err != nil {
 		return nil, err
 	}

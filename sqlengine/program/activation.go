@@ -17,6 +17,7 @@ type program struct {
 	database  string
 	mode      session.SQLMode
 	collation sql.CollationID
+	charset   sql.CharacterSetID
 	// routine is nil for a trigger or an event.
 	routine *catalog.Routine
 }
@@ -31,7 +32,7 @@ func load(s *session.Session, key any, database, text string, origin catalog.Ori
 	if err != nil {
 		return nil, err
 	}
-	p := &program{database: database, mode: mode, collation: origin.Collation}
+	p := &program{database: database, mode: mode, collation: origin.Collation, charset: origin.Charset()}
 	p.routine, _ = key.(*catalog.Routine)
 	if p.body, _, err = parse(newParser(syntax.NewCursor(text, mode.Syntax()), databaseCollation(s, database))); err != nil {
 		return nil, err
@@ -109,6 +110,7 @@ func (a *activation) run(authority session.Authority, arguments []typed) error {
 	}()
 	s.Frame, s.Authority, s.Database, s.Params, s.Strict = a, authority, p.database, nil, false
 	s.Settings.SQLMode, s.Settings.Collation = p.mode, p.collation
+	defer s.Settings.ReadAs(p.charset)()
 	for i, argument := range arguments {
 		if err := p.variables[i].Assign(a.ctx, argument.typ, argument.value); err != nil {
 			return err

@@ -3,6 +3,7 @@ package session
 import (
 	"fmt"
 	"math"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -88,6 +89,27 @@ func ownVariables() (own []*sql.MysqlSystemVariable) {
 	fixed("version", Version)
 	fixed("version_comment", "percodb")
 	fixed("license", "")
+	fixed("version_compile_os", runtime.GOOS)
+	fixed("version_compile_machine", runtime.GOARCH)
+
+	// Tools read or set these. They tune parts of MySQL that percodb does not have.
+	add("identity", perUser, true, types.NewSystemIntType("identity", 0, math.MaxInt64, false), int64(0))
+	add("optimizer_switch", bothWays, true, types.NewSystemStringType("optimizer_switch"), "")
+	add("terminology_use_previous", bothWays, true, types.NewSystemEnumType("terminology_use_previous", "NONE", "BEFORE_8_0_26", "BEFORE_8_2_0"), "NONE")
+	add("innodb_read_only", global, false, types.NewSystemBoolType("innodb_read_only"), int64(0))
+	number("innodb_page_size", global, 16<<10, 16<<10, 16<<10)
+	number("innodb_ft_min_token_size", global, 3, 3, 3)
+	number("innodb_ft_max_token_size", global, 84, 84, 84)
+	onOff("innodb_file_per_table", global, 1)
+	onOff("innodb_stats_on_metadata", global, 0)
+	onOff("profiling", bothWays, 0)
+	onOff("sql_generate_invisible_primary_key", bothWays, 0)
+	onOff("show_gipk_in_create_table_and_information_schema", bothWays, 1)
+	fixed("innodb_version", Version)
+	fixed("innodb_default_row_format", "dynamic")
+	fixed("have_profiling", "NO")
+	fixed("have_query_cache", "NO")
+	fixed("have_geometry", "YES")
 	fixed("gtid_mode", "OFF")
 	add("secure_file_priv", global, false, types.NewSystemStringType("secure_file_priv"), nil)
 	return own

@@ -24,6 +24,14 @@ type Planning struct {
 	SafeUpdates       bool
 }
 
+// ReadAs makes text be read as if a client had written it in charset, until restore is called.
+// The character set decides the bytes of a literal with an introducer, as in _binary'é'.
+func (p *Planning) ReadAs(charset sql.CharacterSetID) (restore func()) {
+	own := p.ClientCharset
+	p.ClientCharset = charset
+	return func() { p.ClientCharset = own }
+}
+
 // Settings are the variables that are read on hot paths, in typed form.
 type Settings struct {
 	Planning

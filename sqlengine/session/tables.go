@@ -35,6 +35,11 @@ func (s *Services) SystemTable(db, name string) (*SystemTable, bool) {
 	return nil, false
 }
 
+// IsSystemDatabase reports whether db holds system tables.
+func (s *Services) IsSystemDatabase(db string) bool {
+	return slices.ContainsFunc(s.SystemTables, func(t *SystemTable) bool { return t.Database == db })
+}
+
 // Qualify returns db, or the current database if db is empty.
 func (s *Session) Qualify(db string) (string, error) {
 	switch {

@@ -2,11 +2,13 @@ package show
 
 import (
 	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/types"
 
 	"github.com/percodb/percodb/sqlengine/catalog"
 	"github.com/percodb/percodb/sqlengine/query"
 	"github.com/percodb/percodb/sqlengine/sqlerr"
 	"github.com/percodb/percodb/sqlengine/syntax"
+	"github.com/percodb/percodb/sqlengine/value"
 )
 
 // programHeaders follow the definition of a stored program. A + stands for a space.
@@ -38,6 +40,21 @@ func parseShowCreate(r *syntax.Reader, _ bool) statement {
 	}
 }
 
+// answerSource answers with a row whose text column is a definition. A dump takes that column's
+// bytes unconverted and loads them as charset, so the column must be in it, and lose no character.
+func (v *viewer) answerSource(charset sql.CharacterSetID, columns string, row []any) error {
+	if !value.Recodes(charset) {
+		charset = sql.CharacterSet_utf8mb4
+	}
+	err := v.answer(columns, row)
+	for i, c := range v.columns {
+		if types.IsTextBlob(c.Type) {
+			v.columns[i].Type = types.CreateLongText(charset.DefaultCollation())
+		}
+	}
+	return err
+}
+
 func (v *viewer) showDatabase(name string, ifNotExists bool) error {
 	if err := v.enterDatabase(name); err != nil {
 		return err
@@ -66,7 +83,7 @@ func (v *viewer) showRelation(name syntax.ObjectName, onlyView bool) error {
 	if err != nil {
 		return err
 	}
-	return v.answer("Table Create+Table:text", []any{t.Name, createTable(t, next, v.session.Settings.Zone)})
+	return v.answerSource(sql.CharacterSet_utf8mb4, "Table Create+Table:text", []any{t.Name, createTable(t, next, v.session.Settings.Zone)})
 }
 
 func (v *viewer) showView(view *catalog.View) error {
@@ -81,7 +98,7 @@ func (v *viewer) showView(view *catalog.View) error {
 	}
 	text = "CREATE ALGORITHM=" + view.Algorithm + " DEFINER=" + view.Definer.Quoted() + " SQL SECURITY " + security(view.Origin) + " VIEW " + name +
 		when(view.ColumnsListed, " ("+quoteAll(view.Columns)+")") + " AS " + text + when(view.CheckOption != "", " WITH "+view.CheckOption+" CHECK OPTION")
-	return v.answer("View Create+View:text character_set_client collation_connection", []any{view.Name, text, view.ClientCharset, view.Collation.Name()})
+	return v.answerSource(view.Charset(), "View Create+View:text character_set_client collation_connection", []any{view.Name, text, view.ClientCharset, view.Collation.Name()})
 }
 
 // qualifiedQuery returns a view's query so that it reads the same from any database.
@@ -99,7 +116,7 @@ func (v *viewer) showTrigger(name string) error {
 		return sqlerr.SpecificAccessDenied.New("TRIGGER")
 	}
 	row := append([]any{trigger.Name, trigger.SQLMode, createTrigger(t, trigger)}, v.originFacts(t.Database, trigger.Origin)...)
-	return v.answer("Trigger sql_mode SQL+Original+Statement:text"+programHeaders+" Created:moment", append(row, trigger.Created))
+	return v.answerSource(trigger.Charset(), "Trigger sql_mode SQL+Original+Statement:text"+programHeaders+" Created:moment", append(row, trigger.Created))
 }
 
 func (v *viewer) showRoutine(kind catalog.RoutineKind, name, title string) error {
@@ -108,7 +125,7 @@ func (v *viewer) showRoutine(kind catalog.RoutineKind, name, title string) error
 		return sqlerr.DoesNotExist.New(kind.String(), name)
 	}
 	row := append([]any{r.Name, r.SQLMode, only(v.mayRead(r), createRoutine(r))}, v.originFacts(r.Database, r.Origin)...)
-	return v.answer(title+" sql_mode Create+"+title+":text"+programHeaders, row)
+	return v.answerSource(r.Charset(), title+" sql_mode Create+"+title+":text"+programHeaders, row)
 }
 
 func (v *viewer) showEvent(name string) error {
@@ -120,5 +137,5 @@ func (v *viewer) showEvent(name string) error {
 		return sqlerr.NoSuchEvent.New(name)
 	}
 	row := append([]any{e.Name, e.SQLMode, e.TimeZone, createEvent(e)}, v.originFacts(e.Database, e.Origin)...)
-	return v.answer("Event sql_mode time_zone Create+Event:text"+programHeaders, row)
+	return v.answerSource(e.Charset(), "Event sql_mode time_zone Create+Event:text"+programHeaders, row)
 }

@@ -16,6 +16,7 @@ var rewrites = []rewrite{
 	rewriteMemberOf,
 	rewriteAssignments,
 	rewriteQueries,
+	rewriteJSONColumns,
 }
 
 // made returns the tokens of text, which has no place in the source.

@@ -49,10 +49,20 @@ func Encode(charset sql.CharacterSetID, text []byte) []byte {
 // Unlike Encode it leaves a subset of UTF-8 alone, whose literals may hold any
 // bytes on their way into a binary column.
 func Spelling(charset sql.CharacterSetID, text []byte) []byte {
-	if charset == sql.CharacterSet_utf8mb3 || charset == sql.CharacterSet_ascii {
+	if !Recodes(charset) {
 		return text
 	}
 	return Encode(charset, text)
+}
+
+// Recodes reports whether statements in a client's character set are converted to UTF-8 on arrival.
+// The others keep every byte, since their strings may be binary data.
+func Recodes(charset sql.CharacterSetID) bool {
+	switch charset {
+	case sql.CharacterSet_utf8mb4, sql.CharacterSet_utf8mb3, sql.CharacterSet_ascii, sql.CharacterSet_binary:
+		return false
+	}
+	return true
 }
 
 // Decode returns bytes in the given character set as UTF-8, with '?' for each

@@ -71,7 +71,8 @@ func (b *Binder) jsonColumn(s *scope, definition *ast.JSONTableColDef) (*jsontab
 	if c.Ordinal = bool(definition.Type.Autoincrement); c.Ordinal {
 		return c, nil
 	}
-	spec, err := catalog.ParseType(syntax.NewCursor(ast.String(&definition.Type), syntax.Mode{}), c.Name)
+	typ, path := syntax.JSONColumn(definition)
+	spec, err := catalog.ParseType(syntax.NewCursor(typ, syntax.Mode{}), c.Name)
 	if err == nil {
 		spec, err = spec.Resolve(c.Name, sql.Collation_utf8mb4_0900_ai_ci)
 	}
@@ -79,7 +80,7 @@ func (b *Binder) jsonColumn(s *scope, definition *ast.JSONTableColDef) (*jsontab
 		c.Type, err = spec.Type()
 	}
 	if err == nil {
-		c.Path, err = jsondoc.ParsePath(options.Path)
+		c.Path, err = jsondoc.ParsePath(path)
 	}
 	if err == nil {
 		c.OnEmpty, err = b.jsonFallback(s, options.ValOnEmpty, options.ErrorOnEmpty)

@@ -74,7 +74,7 @@ func (b *Binder) tableName(at position, name ast.TableName, node *ast.AliasedTab
 	if err := table.admit(at); err != nil {
 		return joined{}, err
 	}
-	if _, ok := definitions.Database(table.database); !ok {
+	if _, ok := definitions.Database(table.database); !ok && !b.session.Services.IsSystemDatabase(table.database) {
 		return joined{}, sqlerr.BadDatabase.New(table.database)
 	}
 	return joined{}, sqlerr.NoSuchTable.New(table.database, table.name)
@@ -236,6 +236,7 @@ func (b *Binder) defaultOf(s *scope, node *ast.Default) (*Expr, error) {
 
 // literalDefault returns a column's default as it would be stored.
 func (b *Binder) literalDefault(s *scope, c *catalog.Column) (any, error) {
+	defer b.session.Settings.ReadAs(sql.CharacterSet_utf8mb4)()
 	node, err := syntax.ParseExpr(c.Default, syntax.Mode{})
 	if err != nil {
 		return nil, err

@@ -8,7 +8,6 @@ import (
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
 	"github.com/percodb/percodb/sqlengine/catalog"
-	"github.com/percodb/percodb/sqlengine/session"
 	"github.com/percodb/percodb/sqlengine/sqlerr"
 	"github.com/percodb/percodb/sqlengine/syntax"
 )
@@ -34,11 +33,7 @@ func (b *Binder) view(at position, table *namedTable, asOf *AsOf) (joined, error
 }
 
 func (b *Binder) viewBlock(view *catalog.View, asOf *AsOf) (*Block, error) {
-	mode, err := session.ParseSQLMode(view.SQLMode)
-	if err != nil {
-		return nil, err
-	}
-	statement, err := syntax.Parse(view.Select, mode.Syntax())
+	statement, err := syntax.Parse(view.Select, syntax.Mode{})
 	if err != nil {
 		return nil, err
 	}
@@ -47,6 +42,7 @@ func (b *Binder) viewBlock(view *catalog.View, asOf *AsOf) (*Block, error) {
 		return nil, sqlerr.ViewInvalid.New(view.Database, view.Name)
 	}
 	s := b.session
+	defer s.Settings.ReadAs(view.Charset())()
 	outer, invoker, collation := b.setting, s.Authority, s.Settings.Collation
 	defer func() { b.setting, s.Authority, s.Settings.Collation = outer, invoker, collation }()
 	if s.Settings.Collation = cmp.Or(view.Collation, collation); !view.Invoker {
