@@ -118,6 +118,7 @@ func introduced(ctx *sql.Context, n *ast.UnaryExpr) (sql.Expression, error) {
 		// The statement was turned into UTF-8 on its way here.
 		data = string(value.Spelling(session.Of(ctx).Settings.ClientCharset, []byte(data)))
 	}
+	data = value.PadToUnits(charset, data)
 	text, bad := value.Decode(charset, data)
 	if bad >= 0 {
 		return nil, eval.InvalidText(charset, data[bad:])

@@ -172,7 +172,11 @@ func (d *draft) hiddenColumn(e *expression) (*catalog.Column, error) {
 // another index serves. Of two such indexes that are alike, the later stays.
 func (d *draft) dropRedundantKeys() {
 	for _, ix := range slices.Clone(d.def.Indexes) {
-		serves := func(other *catalog.Index) bool { return other != ix && leadsWith(other, columnsOf(ix)) }
+		serves := func(other *catalog.Index) bool {
+			// As in MySQL, a descending index does not take its place, and so can be dropped again.
+			return other != ix && leadsWith(other, columnsOf(ix)) &&
+				!slices.ContainsFunc(other.Parts[:len(ix.Parts)], func(p catalog.Part) bool { return p.Descending })
+		}
 		if ix.Implicit && slices.ContainsFunc(d.def.AllIndexes(), serves) {
 			d.def.Indexes = slices.DeleteFunc(d.def.Indexes, func(other *catalog.Index) bool { return other == ix })
 		}

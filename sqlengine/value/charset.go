@@ -1,6 +1,7 @@
 package value
 
 import (
+	"strings"
 	"unicode/utf8"
 
 	"github.com/dolthub/go-mysql-server/sql"
@@ -63,6 +64,18 @@ func Recodes(charset sql.CharacterSetID) bool {
 		return false
 	}
 	return true
+}
+
+// PadToUnits puts zeros before binary data until it is whole code units of a character set, as MySQL does.
+func PadToUnits(charset sql.CharacterSetID, data string) string {
+	unit := 1
+	switch charset {
+	case sql.CharacterSet_utf16:
+		unit = 2
+	case sql.CharacterSet_utf32:
+		unit = 4
+	}
+	return strings.Repeat("\x00", (unit-len(data)%unit)%unit) + data
 }
 
 // Decode returns bytes in the given character set as UTF-8, with '?' for each

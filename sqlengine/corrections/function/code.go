@@ -196,7 +196,7 @@ func Char(ctx *sql.Context, charset sql.CharacterSetID, args []sql.Expression) (
 		for _, a := range c.args {
 			if !a.null {
 				code := binary.BigEndian.AppendUint32(nil, uint32(a.n))
-				data = append(data, code[min(bits.LeadingZeros32(uint32(a.n))/8, 3):]...)
+				data = append(data, value.PadToUnits(charset, string(code[min(bits.LeadingZeros32(uint32(a.n))/8, 3):]))...)
 			}
 		}
 		text, ok, err := eval.Decode(c.ctx, charset, string(data))

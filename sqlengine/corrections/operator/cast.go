@@ -120,7 +120,7 @@ func recoded(ctx *sql.Context, e sql.Expression, collation sql.CollationID) eval
 		return eval.StringsIn(ctx, e, collation)
 	case own.Collation == sql.Collation_binary:
 		return eval.Map(eval.Strings(ctx, e), func(ctx *sql.Context, data string) (string, bool, error) {
-			return eval.Decode(ctx, charset, data)
+			return eval.Decode(ctx, charset, value.PadToUnits(charset, data))
 		})
 	}
 	return eval.Pure(eval.Strings(ctx, e), func(s string) string {
