@@ -27,6 +27,8 @@ type program struct {
 	keep  bind.Slots
 	// emit takes each row of the block.
 	emit exec.Step
+	// meters is nil unless the operators are to be measured.
+	meters exec.Meters
 
 	run     *exec.Run
 	start   exec.Step
@@ -50,7 +52,7 @@ func (p *program) begin(ctx *sql.Context) error {
 
 // plan makes a new plan, and begins its first run.
 func (p *program) plan(ctx *sql.Context) (planner *plan.Planner, root exec.Node, err error) {
-	p.run, p.planned = &exec.Run{Frame: make(sql.Row, p.Slots)}, false
+	p.run, p.planned = &exec.Run{Frame: make(sql.Row, p.Slots), Meters: p.meters}, false
 	if p.run.Begin(ctx); p.Refusal != nil {
 		return nil, nil, p.Refusal
 	}
@@ -64,7 +66,7 @@ func (p *program) plan(ctx *sql.Context) (planner *plan.Planner, root exec.Node,
 			slots := bind.SlotRange(p.block.First, len(p.block.Outputs)).Ordered()
 			root = &exec.Replay{Source: &exec.Materialized{Input: root, Slots: slots}, Slots: slots}
 		}
-		p.start = root.Link(p.run, p.emit)
+		p.start = p.run.Attach(root, p.emit)
 	}
 	if err := planner.Expressions(&p.Statement); err != nil {
 		return nil, nil, err

@@ -11,6 +11,7 @@ import (
 
 	"github.com/percodb/percodb/sqlengine/catalog"
 	"github.com/percodb/percodb/sqlengine/syntax"
+	"github.com/percodb/percodb/sqlengine/value"
 )
 
 // typeColumns are the columns that typeFacts fills.
@@ -46,16 +47,28 @@ func (v *viewer) addColumns(t *catalog.Table) {
 		if c.Hidden || privileges == "" {
 			continue
 		}
-		var srid any
-		if c.Declared.SRID != nil {
-			srid = int(*c.Declared.SRID)
-		}
 		v.add(slices.Concat(
 			[]any{catalogName, t.Database, t.Name, c.Name, i + 1, v.plainDefault(c), yesNo(c.Nullable)},
 			typeFacts(c.Declared),
-			[]any{columnKey(t, i), extra(c), privileges, c.Comment, escapeQuotes(c.Generated), srid},
+			[]any{columnKey(t, i), extra(c), privileges, c.Comment, escapeQuotes(c.Generated), srid(c)},
 		)...)
 	}
+}
+
+var geometryColumnsTable = define("ST_GEOMETRY_COLUMNS", "TABLE_CATALOG TABLE_SCHEMA:name TABLE_NAME:name COLUMN_NAME SRS_NAME SRS_ID:int GEOMETRY_TYPE_NAME",
+	perTable(func(v *viewer, t *catalog.Table) {
+		for _, c := range t.Columns {
+			if value.ClassOf(c.Type) == value.Geometry && !c.Hidden && v.columnPrivileges(t, c) != "" {
+				v.add(catalogName, t.Database, t.Name, c.Name, nil, srid(c), c.Declared.Name)
+			}
+		}
+	}))
+
+func srid(c *catalog.Column) any {
+	if c.Declared.SRID == nil {
+		return nil
+	}
+	return int(*c.Declared.SRID)
 }
 
 var privilegesOnColumns = []sql.PrivilegeType{

@@ -34,6 +34,12 @@ func (v *viewer) seesWhole(t *catalog.Table) bool {
 	return slices.ContainsFunc(privilegesOnTables, func(p sql.PrivilegeType) bool { return v.may(p, t.Database, t.Name, "") })
 }
 
+// mayReadView reports whether the session may read a view's query.
+func (v *viewer) mayReadView(view *catalog.View) bool {
+	return v.is(view.Definer) ||
+		v.may(sql.PrivilegeType_ShowView, view.Database, view.Name, "") && v.may(sql.PrivilegeType_Select, view.Database, view.Name, "")
+}
+
 // mayRead reports whether the session may read a routine's body.
 func (v *viewer) mayRead(r *catalog.Routine) bool {
 	return v.is(r.Definer) || v.may(sql.PrivilegeType_Select, "", "", "") || v.session.Authority.RequireDynamic("SHOW_ROUTINE") == nil

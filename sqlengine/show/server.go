@@ -1,9 +1,12 @@
 package show
 
 import (
+	"strings"
+
 	"github.com/dolthub/go-mysql-server/sql"
 
 	"github.com/percodb/percodb/sqlengine/catalog"
+	"github.com/percodb/percodb/sqlengine/syntax"
 )
 
 // perCollation makes a system table's rows from the collations that columns may have.
@@ -39,6 +42,15 @@ var applicabilityTable = define("COLLATION_CHARACTER_SET_APPLICABILITY", "COLLAT
 
 var enginesTable = define("ENGINES", "ENGINE SUPPORT COMMENT TRANSACTIONS XA SAVEPOINTS", func(v *viewer) error {
 	v.add(engineName, "DEFAULT", "Percolator transactions, row-level locking and foreign keys", "YES", "NO", "YES")
+	return nil
+})
+
+// keywordsTable has only the reserved words, which drivers read to know what to quote.
+var keywordsTable = define("KEYWORDS", "WORD RESERVED:int", func(v *viewer) error {
+	for word := range syntax.ReservedWords() {
+		v.add(strings.ToUpper(word), 1)
+	}
+	v.sortByFirstColumn()
 	return nil
 })
 

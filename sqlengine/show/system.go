@@ -50,17 +50,19 @@ func define(name, columns string, rows func(*viewer) error) *systemTable {
 	return &systemTable{name, parseColumnList(columns), rows}
 }
 
-// SystemTables returns information_schema, and the tables of performance_schema that list variables.
+// SystemTables returns information_schema, and the tables of performance_schema that list variables and connections.
 func SystemTables() (tables []*session.SystemTable) {
 	for _, t := range append([]*systemTable{
 		schemataTable, tablesTable, columnsTable, statisticsTable, viewsTable, partitionsTable,
 		tableConstraintsTable, keyColumnUsageTable, referentialConstraintsTable, checkConstraintsTable,
 		triggersTable, routinesTable, parametersTable, eventsTable,
+		viewTableUsageTable, viewRoutineUsageTable, geometryColumnsTable, keywordsTable,
 		processesTable, enginesTable, characterSetsTable, collationsTable, applicabilityTable,
 	}, emptyTables...) {
 		tables = append(tables, t.in(informationSchema))
 	}
-	for _, t := range []*systemTable{sessionVariablesTable, globalVariablesTable, sessionStatusTable, globalStatusTable} {
+	processes := &systemTable{"processlist", processesTable.columns, processesTable.rows}
+	for _, t := range []*systemTable{sessionVariablesTable, globalVariablesTable, sessionStatusTable, globalStatusTable, processes} {
 		tables = append(tables, t.in(performanceSchema))
 	}
 	return tables

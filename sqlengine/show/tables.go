@@ -117,9 +117,7 @@ var partitionsTable = define("PARTITIONS", `TABLE_CATALOG TABLE_SCHEMA:name TABL
 var viewsTable = define("VIEWS", `TABLE_CATALOG TABLE_SCHEMA:name TABLE_NAME:name VIEW_DEFINITION:text CHECK_OPTION IS_UPDATABLE DEFINER
 	SECURITY_TYPE CHARACTER_SET_CLIENT COLLATION_CONNECTION`, func(v *viewer) error {
 	for _, view := range v.views() {
-		readable := v.is(view.Definer) ||
-			v.may(sql.PrivilegeType_ShowView, view.Database, view.Name, "") && v.may(sql.PrivilegeType_Select, view.Database, view.Name, "")
-		v.add(catalogName, view.Database, view.Name, when(readable, v.qualifiedQuery(view)), cmp.Or(view.CheckOption, "NONE"), yesNo(view.Updatable),
+		v.add(catalogName, view.Database, view.Name, when(v.mayReadView(view), v.qualifiedQuery(view)), cmp.Or(view.CheckOption, "NONE"), yesNo(view.Updatable),
 			definer(view.Origin), security(view.Origin), view.ClientCharset, view.Collation.Name())
 	}
 	return nil

@@ -1,6 +1,10 @@
 package syntax
 
-import "strings"
+import (
+	"iter"
+	"maps"
+	"strings"
+)
 
 var reservedWords = wordSet(`
 	accessible add all alter analyze and as asc asensitive before between bigint binary blob both by call cascade
@@ -59,6 +63,9 @@ func (w words) holds(t Token) bool { return t.Kind == Word && w.has(t.Text) }
 
 // Reserved reports whether MySQL refuses word as an unquoted name.
 func Reserved(word string) bool { return reservedWords.has(word) }
+
+// ReservedWords yields those words in lower case, in no order.
+func ReservedWords() iter.Seq[string] { return maps.Keys(reservedWords) }
 
 // endsOperand reports whether an expression could end with t. After any other
 // token, an unreserved keyword such as END must be a name.

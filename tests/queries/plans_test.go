@@ -120,6 +120,10 @@ func TestExplainShowsTheIndexChosen(t *testing.T) {
 	}
 	tree := harness.Value[string](t, db, "EXPLAIN FORMAT=TREE SELECT x.s FROM t x JOIN t y ON x.id = y.b WHERE y.c = 7")
 	assert.Regexp(t, `(?s)Nested loop join.*lookup on y using c.*Single-row index lookup on x using PRIMARY`, tree)
+	measured := harness.Value[string](t, db, "EXPLAIN ANALYZE SELECT x.s FROM t y STRAIGHT_JOIN t x ON x.id = y.b WHERE y.c < 7 LIMIT 4")
+	assert.Regexp(t, `(?s)Limit: 4 row\(s\)  \(actual time=\S+ rows=4 loops=1\).*lookup on x using PRIMARY  \(actual time=\S+ rows=1 loops=4\)`, measured)
+	document := harness.Value[string](t, db, "EXPLAIN FORMAT=JSON SELECT x.s FROM t x JOIN t y ON x.id = y.b WHERE y.c = 7")
+	assert.Equal(t, `["c", "PRIMARY"]`, harness.Value[string](t, db, "SELECT JSON_EXTRACT(?, '$.query_block.nested_loop[*].table.key')", document))
 }
 
 // A join without ORDER BY gives its rows in the order of the table read first,

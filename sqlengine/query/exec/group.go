@@ -129,7 +129,7 @@ func (n *Group) Link(r *Run, emit Step) Step {
 		return n.linkTotal(r, emit)
 	case n.Sorted:
 		stream := newGroupStream(r, n, emit)
-		input := n.Input.Link(r, stream.add)
+		input := r.Attach(n.Input, stream.add)
 		return func() error { return stream.over(input) }
 	}
 	return n.linkHashed(r, emit)
@@ -137,7 +137,7 @@ func (n *Group) Link(r *Run, emit Step) Step {
 
 func (n *Group) linkTotal(r *Run, emit Step) Step {
 	total, opened := newGroups(r, n), false
-	input := n.Input.Link(r, func() error {
+	input := r.Attach(n.Input, func() error {
 		if !opened {
 			if err := total.open(); err != nil {
 				return err
@@ -174,7 +174,7 @@ func (n *Group) linkHashed(r *Run, emit Step) Step {
 		full   bool
 		driver *scanState
 	)
-	input := n.Input.Link(r, func() (err error) {
+	input := r.Attach(n.Input, func() (err error) {
 		if driver != nil && driver.ordered {
 			return stream.add()
 		}

@@ -8,7 +8,7 @@ type Join struct{ Inputs []Node }
 // Link implements Node.
 func (n *Join) Link(r *Run, emit Step) Step {
 	for i := len(n.Inputs) - 1; i >= 0; i-- {
-		emit = n.Inputs[i].Link(r, emit)
+		emit = r.Attach(n.Inputs[i], emit)
 	}
 	return emit
 }
@@ -22,7 +22,7 @@ type Optional struct {
 // Link implements Node.
 func (n *Optional) Link(r *Run, emit Step) Step {
 	matched := false
-	input := n.Input.Link(r, func() error {
+	input := r.Attach(n.Input, func() error {
 		matched = true
 		return emit()
 	})
@@ -74,7 +74,7 @@ func (n *Replay) Link(r *Run, emit Step) Step {
 	source := n.Source
 	m := share(r, source, func() *materialization {
 		rows := newRowBuffer(r, len(source.Slots))
-		input := source.Input.Link(r, func() error {
+		input := r.Attach(source.Input, func() error {
 			_, err := rows.add(source.Slots)
 			return err
 		})
@@ -175,7 +175,7 @@ func (t *hashTable) each(key []byte, slots []int, emit Step) error {
 func (n *HashLookup) Link(r *Run, emit Step) Step {
 	table, built := newHashTable(r, len(n.Slots)), memo{Reuse: n.Reuse}
 	var key []byte
-	input := n.Input.Link(r, func() (err error) {
+	input := r.Attach(n.Input, func() (err error) {
 		var null bool
 		if key, null, err = r.appendKey(key[:0], n.Build); null || err != nil {
 			return err
@@ -196,7 +196,7 @@ func (n *HashLookup) Link(r *Run, emit Step) Step {
 	choice := newPatience(n.Reuse, n.Patience, n.Direct != nil)
 	var direct Step
 	if n.Direct != nil {
-		direct = n.Direct.Link(r, emit)
+		direct = r.Attach(n.Direct, emit)
 	}
 	return func() error {
 		ready, err := choice.prepare(r, &built, build, table.reset)

@@ -131,7 +131,7 @@ func (b *spanBuilder) linkSources(term *Term) {
 		return
 	}
 	s, start := newStopper(), 0
-	rows := term.Source.Link(b.run, func() error {
+	rows := b.run.Attach(term.Source, func() error {
 		if len(b.boxes)-start > maxBoxes*b.Width {
 			return s.stop
 		}

@@ -27,7 +27,7 @@ type Filter struct {
 // Link implements Node.
 func (n *Filter) Link(r *Run, emit Step) Step {
 	conditions := r.link(n.Conditions)
-	return n.Input.Link(r, func() error {
+	return r.Attach(n.Input, func() error {
 		if ok, err := r.holds(conditions); !ok {
 			return err
 		}
@@ -44,7 +44,7 @@ type Project struct {
 
 // Link implements Node.
 func (n *Project) Link(r *Run, emit Step) Step {
-	return n.Input.Link(r, func() error {
+	return r.Attach(n.Input, func() error {
 		if err := r.project(n.Exprs, n.First); err != nil {
 			return err
 		}
@@ -94,7 +94,7 @@ type Limit struct {
 func (n *Limit) Link(r *Run, emit Step) Step {
 	var seen, offset, end uint64
 	s := newStopper()
-	input := n.Input.Link(r, func() error {
+	input := r.Attach(n.Input, func() error {
 		if seen++; seen <= offset || seen > end {
 			return nil
 		}
@@ -169,7 +169,7 @@ func (n *Distinct) Link(r *Run, emit Step) Step {
 		row      []any
 		deferred uint64
 	)
-	input := n.Input.Link(r, func() (err error) {
+	input := r.Attach(n.Input, func() (err error) {
 		if key, _, err = r.appendKey(key[:0], n.Keys); err != nil {
 			return err
 		}
@@ -220,7 +220,7 @@ type Copy struct {
 
 // Link implements Node.
 func (n *Copy) Link(r *Run, emit Step) Step {
-	return n.Input.Link(r, func() error {
+	return r.Attach(n.Input, func() error {
 		copy(r.Frame[n.To:][:n.Width], r.Frame[n.From:])
 		return emit()
 	})

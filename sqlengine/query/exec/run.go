@@ -39,6 +39,8 @@ type Run struct {
 	View txn.Reader
 	// FoundRows is how many rows the Limit that ended last has read.
 	FoundRows uint64
+	// Meters, unless it is nil, measures the operators.
+	Meters Meters
 
 	// epoch counts runs. A result that is kept is good for one.
 	epoch  uint64

@@ -343,7 +343,7 @@ type RowLock struct {
 
 // Link implements Node.
 func (n *Lock) Link(r *Run, emit Step) Step {
-	return n.Input.Link(r, func() error {
+	return r.Attach(n.Input, func() error {
 		for _, row := range n.Rows {
 			key, ok := r.Frame[row.KeySlot].([]byte)
 			if !ok {

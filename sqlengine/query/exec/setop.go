@@ -9,7 +9,7 @@ type Concat struct{ Inputs []Node }
 func (n *Concat) Link(r *Run, emit Step) Step {
 	inputs := make([]Step, len(n.Inputs))
 	for i, input := range n.Inputs {
-		inputs[i] = input.Link(r, emit)
+		inputs[i] = r.Attach(input, emit)
 	}
 	return func() error {
 		for _, input := range inputs {
@@ -36,7 +36,7 @@ func (n *Compare) Link(r *Run, emit Step) Step {
 		key    []byte
 		counts []int
 	)
-	right := n.Right.Link(r, func() (err error) {
+	right := r.Attach(n.Right, func() (err error) {
 		if key, _, err = r.appendKey(key[:0], n.Keys); err != nil {
 			return err
 		}
@@ -47,7 +47,7 @@ func (n *Compare) Link(r *Run, emit Step) Step {
 		counts[i]++
 		return err
 	})
-	left := n.Left.Link(r, func() (err error) {
+	left := r.Attach(n.Left, func() (err error) {
 		if key, _, err = r.appendKey(key[:0], n.Keys); err != nil {
 			return err
 		}
@@ -121,7 +121,7 @@ func (n *Recursion) Link(r *Run, emit Step) Step {
 		}
 		return emit()
 	}
-	anchor, step := n.Anchor.Link(r, collect), n.Step.Link(r, collect)
+	anchor, step := r.Attach(n.Anchor, collect), n.Step.Link(r, collect)
 	return func() error {
 		seen.reset()
 		state.next.reset()

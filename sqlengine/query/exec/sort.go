@@ -28,7 +28,7 @@ func (n *Sort) Link(r *Run, emit Step) Step {
 		key    []byte
 		driver *scanState
 	)
-	input := n.Input.Link(r, func() (err error) {
+	input := r.Attach(n.Input, func() (err error) {
 		if driver != nil && driver.ordered {
 			return emit()
 		}

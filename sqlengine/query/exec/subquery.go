@@ -20,7 +20,7 @@ var yes, no any = int64(1), int64(0)
 func Scalar(r *Run, input Node, slots []int, reuse Reuse) []Evaluator {
 	result := memo{Reuse: reuse}
 	var row []any
-	rows := input.Link(r, func() error {
+	rows := r.Attach(input, func() error {
 		if len(row) > 0 {
 			return sqlerr.SubqueryRows.New()
 		}
@@ -46,7 +46,7 @@ func Scalar(r *Run, input Node, slots []int, reuse Reuse) []Evaluator {
 // Exists returns an evaluator of whether the input has a row.
 func Exists(r *Run, input Node, reuse Reuse) Evaluator {
 	result, s, found := memo{Reuse: reuse}, newStopper(), false
-	rows := input.Link(r, func() error { return s.stop })
+	rows := r.Attach(input, func() error { return s.stop })
 	compute := func() (err error) {
 		found, err = s.run(rows)
 		return err
@@ -111,7 +111,7 @@ func (q *Quantifier) replay(input Node) Node {
 // testEach is true if the test is for some row, else NULL if it is for some row.
 func (q *Quantifier) testEach(r *Run, input Node) Evaluator {
 	s, otherwise, test := newStopper(), no, eval.Truths(r.Ctx, q.Test)
-	rows := input.Link(r, func() error {
+	rows := r.Attach(input, func() error {
 		holds, known, err := test(r.Ctx, r.Frame)
 		if !known {
 			otherwise = nil
@@ -136,7 +136,7 @@ func (q *Quantifier) hashed(r *Run) Evaluator {
 		key             []byte
 		hasRow, hasNull bool
 	)
-	input := q.Input.Link(r, func() (err error) {
+	input := r.Attach(q.Input, func() (err error) {
 		var null bool
 		key, null, err = r.appendKey(key[:0], q.Right)
 		if hasRow, hasNull = true, hasNull || null; !null && err == nil {
@@ -193,7 +193,7 @@ func (n *extremes) Link(r *Run, emit Step) Step {
 		values               [2]any
 		hasNull              bool
 	)
-	input := n.input.Link(r, func() (err error) {
+	input := r.Attach(n.input, func() (err error) {
 		var null bool
 		if key, null, err = r.appendKey(key[:0], n.keys); null || err != nil {
 			hasNull = true

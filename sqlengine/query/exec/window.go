@@ -85,7 +85,7 @@ func (n *Window) Link(r *Run, emit Step) Step {
 		lastSplit int
 		pending   []any
 	)
-	input := n.Input.Link(r, func() (err error) {
+	input := r.Attach(n.Input, func() (err error) {
 		if key, _, err = r.appendKey(key[:0], n.PartitionBy); err != nil {
 			return err
 		}

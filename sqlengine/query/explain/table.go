@@ -61,6 +61,11 @@ func Table(p *plan.Planner, run *exec.Run, verb string) ([]sql.Row, error) {
 	return append(rows, results...), nil
 }
 
+// Destination returns the row for the table that an INSERT or REPLACE writes.
+func Destination(verb, table string) sql.Row {
+	return (&line{role: verb, table: table, kind: "ALL"}).row(1)
+}
+
 // line is one row. Empty fields are NULL.
 type line struct {
 	role, table, kind, key, keyLength, ref string

@@ -10,9 +10,9 @@ import (
 	"github.com/percodb/percodb/sqlengine/query/plan"
 )
 
-// Tree returns the operators of a plan, each indented under its consumer.
-func Tree(p *plan.Planner, root exec.Node) string {
-	t := tree{shown: map[*exec.Materialized]bool{}}
+// Tree returns the operators of a plan, each indented under its consumer, with what any meters measured.
+func Tree(p *plan.Planner, root exec.Node, meters exec.Meters) string {
+	t := tree{meters: meters, shown: map[*exec.Materialized]bool{}}
 	t.node(root, 0)
 	for _, sub := range p.Subplans {
 		runs := "dependent"
@@ -25,13 +25,17 @@ func Tree(p *plan.Planner, root exec.Node) string {
 }
 
 type tree struct {
-	text  strings.Builder
-	shown map[*exec.Materialized]bool
+	text   strings.Builder
+	meters exec.Meters
+	// measured ends the next line.
+	measured string
+	shown    map[*exec.Materialized]bool
 }
 
 func (t *tree) line(depth int, text string, inputs ...exec.Node) {
 	const deepestIndent = 64
-	t.text.WriteString(strings.Repeat("    ", min(depth, deepestIndent)) + "-> " + text + "\n")
+	t.text.WriteString(strings.Repeat("    ", min(depth, deepestIndent)) + "-> " + text + t.measured + "\n")
+	t.measured = ""
 	for _, input := range inputs {
 		if input != nil {
 			t.node(input, depth+1)
@@ -40,6 +44,12 @@ func (t *tree) line(depth int, text string, inputs ...exec.Node) {
 }
 
 func (t *tree) node(node exec.Node, depth int) {
+	if m := t.meters[node]; m != nil && m.Loops == 0 {
+		t.measured = "  (never executed)"
+	} else if m != nil {
+		loops := float64(m.Loops)
+		t.measured = fmt.Sprintf("  (actual time=%.3f rows=%.6g loops=%d)", m.Time.Seconds()*1000/loops, float64(m.Rows)/loops, m.Loops)
+	}
 	switch n := node.(type) {
 	case *exec.Project:
 		t.node(n.Input, depth)
