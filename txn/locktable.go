@@ -43,6 +43,7 @@ type locker interface {
 	release(granted []*request)
 	// list describes the requests for a key, or for all keys if it is nil.
 	list(ctx context.Context, key []byte) ([]LockInfo, error)
+	reservations() *reservations
 }
 
 // request is one owner's claim on one key, in one mode. An upgrade is a second request.
@@ -71,6 +72,7 @@ type lockQueue struct {
 // lockTable is the locker of a single process.
 type lockTable struct {
 	counters *counters
+	reserved reservations
 
 	mu     sync.Mutex // Guards the queues, their requests, and every Owner.waiting.
 	queues map[string]*lockQueue
@@ -82,11 +84,13 @@ func newLockTable(c *counters) *lockTable {
 	return &lockTable{counters: c, queues: make(map[string]*lockQueue)}
 }
 
+func (lt *lockTable) reservations() *reservations { return &lt.reserved }
+
 func (lt *lockTable) acquire(ctx context.Context, r *request, timeout time.Duration) error {
 	lt.mu.Lock()
 	lt.enqueue(r)
 	if r.queue.unshared == 0 || !r.blocked() {
-		r.grant()
+		lt.grant(r)
 		lt.mu.Unlock()
 		return nil
 	}
@@ -177,6 +181,8 @@ func (lt *lockTable) remove(r *request) {
 	if !r.granted {
 		q.waiting--
 		r.stopWaiting()
+	} else if r.reserves() {
+		lt.reserved.remove(r)
 	}
 	if r.mode != Shared {
 		q.unshared--
@@ -190,7 +196,7 @@ func (lt *lockTable) remove(r *request) {
 	for w := q.first; w != nil && q.waiting > 0; {
 		following := w.next
 		if !w.granted && !w.blocked() {
-			w.grant()
+			lt.grant(w)
 			w.stopWaiting()
 			w.answer(nil)
 		}
@@ -225,9 +231,11 @@ func (r *request) unlink() {
 	}
 }
 
-func (r *request) grant() {
+func (lt *lockTable) grant(r *request) {
 	q := r.queue
-	r.granted = true
+	if r.granted = true; r.reserves() {
+		lt.reserved.add(r)
+	}
 	q.waiting--
 	if r.prev != nil && !r.prev.granted {
 		r.unlink()

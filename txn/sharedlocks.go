@@ -45,6 +45,8 @@ func newSharedLocks(ctx context.Context, db *DB, store kv.Shared) *sharedLocks {
 	}
 }
 
+func (l *sharedLocks) reservations() *reservations { return &l.table.reserved }
+
 // lockNotice is a notice's value, before the key.
 type lockNotice struct {
 	Owner, ConnectionID, Txn uint64
@@ -89,7 +91,7 @@ func (l *sharedLocks) enqueue(name onNode, value []byte) {
 	l.queued[name] = r
 	switch l.table.enqueue(r); {
 	case !r.blocked():
-		r.grant()
+		l.table.grant(r)
 		r.answer(nil)
 	case notice.NoWait:
 		r.answer(ErrLocked)

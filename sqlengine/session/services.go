@@ -1,7 +1,6 @@
 package session
 
 import (
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -46,9 +45,6 @@ type Services struct {
 	Status func() map[string]any
 
 	temporaryVersions atomic.Uint64
-	// writeLocked maps the guard keys held by LOCK TABLES ... WRITE to their sessions, and writeLocks counts them.
-	writeLocked sync.Map
-	writeLocks  atomic.Int32
 }
 
 // Queries accounts for the working memory of all running queries.

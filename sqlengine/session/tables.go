@@ -104,13 +104,9 @@ func (s *Session) RequireWritableServer() error {
 
 // AwaitTables waits until no other session holds any of the tables by LOCK TABLES ... WRITE.
 func (s *Session) AwaitTables(ctx *sql.Context, defs []*catalog.Table) error {
-	if s.Services.writeLocks.Load() == 0 {
-		return nil
-	}
 	for _, def := range defs {
 		key := table.LayoutOf(def).GuardKey
-		holder, held := s.Services.writeLocked.Load(string(key))
-		if !held || holder == s || def.Temporary {
+		if !s.Services.DB.Reserved(key) || s.LockedTables[string(key)] || def.Temporary {
 			continue
 		}
 		if err := s.Txn.Guard(ctx, key, txn.Shared); err != nil {
@@ -125,28 +121,21 @@ func (s *Session) AwaitTables(ctx *sql.Context, defs []*catalog.Table) error {
 }
 
 // LockTable takes one of the locks of LOCK TABLES, on a table's guard key.
-func (s *Session) LockTable(ctx *sql.Context, key string, write bool) error {
-	mode := txn.Frozen
+func (s *Session) LockTable(ctx *sql.Context, key string, write bool) (err error) {
 	if write {
-		mode = txn.Exclusive
+		err = s.Owner.Reserve(ctx, []byte(key), s.Settings.MetadataLockTimeout)
+	} else {
+		err = s.Owner.Lock(ctx, []byte(key), txn.Frozen, s.Settings.MetadataLockTimeout)
 	}
-	if err := s.Owner.Lock(ctx, []byte(key), mode, s.Settings.MetadataLockTimeout); err != nil {
-		return err
+	if err == nil {
+		s.LockedTables[key] = write
 	}
-	if s.LockedTables[key] = write; write {
-		s.Services.writeLocked.Store(key, s)
-		s.Services.writeLocks.Add(1)
-	}
-	return nil
+	return err
 }
 
 // UnlockTables ends LOCK TABLES.
 func (s *Session) UnlockTables() {
-	for key, write := range s.LockedTables {
-		if write {
-			s.Services.writeLocked.Delete(key)
-			s.Services.writeLocks.Add(-1)
-		}
+	for key := range s.LockedTables {
 		s.Owner.Unlock([]byte(key))
 	}
 	s.LockedTables = nil
