@@ -153,9 +153,7 @@ func (c *Conn) run(text string, st *session.Statement, params []any, out session
 	s := c.s
 	ctx := c.beginCommand(text)
 	s.Params, s.InsertIDSet = params, false
-	if err = c.engine.authorize(s); err == nil {
-		result, err = c.runWithinTime(ctx, st, out)
-	}
+	result, err = c.runWithinTime(ctx, st, out)
 	if s.InsertIDSet && result.InsertID == 0 {
 		result.InsertID = s.LastInsertID
 	}
@@ -174,7 +172,7 @@ func (c *Conn) runWithinTime(ctx *sql.Context, st *session.Statement, out sessio
 			defer func() { stop(); ctx.Context = unlimited }()
 		}
 	}
-	return run(ctx, st, out)
+	return runFor(ctx, c.engine, st, out)
 }
 
 func (c *Conn) beginCommand(text string) *sql.Context {

@@ -153,18 +153,6 @@ func (e *Engine) Triggers() *async.Triggers { return e.triggers }
 // Global returns the value of a global variable that exists.
 func (e *Engine) Global(name string) any { return e.services.Globals.Get(name) }
 
-// authorize gives a client's session its account's present privileges.
-func (e *Engine) authorize(s *session.Session) error {
-	if err := e.catchUp(s.Context()); err != nil {
-		return err
-	}
-	authority, err := e.accounts.Authority(s.Client.Account, s.Roles)
-	if err == nil {
-		s.Authority = authority
-	}
-	return err
-}
-
 func (e *Engine) background() (*session.Session, func()) {
 	s := session.New(&e.services, Client{ID: e.NewConnID()})
 	s.Background, s.Context().Context = true, e.ctx

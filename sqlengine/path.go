@@ -20,6 +20,8 @@ type execution struct {
 	s         *session.Session
 	statement *session.Statement
 	handler   *session.Handler
+	// unauthorized is set until a client's statement has been given its account's present privileges.
+	unauthorized *Engine
 	// describing stops the statement once it is compiled, and keeps its columns.
 	describing bool
 	result     session.Result
@@ -28,7 +30,12 @@ type execution struct {
 
 // run is the statement path: every statement of a client, a stored program or a worker takes it.
 func run(ctx *sql.Context, st *session.Statement, out session.Sink) (session.Result, error) {
-	x := &execution{ctx: ctx, s: session.Of(ctx), statement: st, rows: rowGate{out: out}}
+	return runFor(ctx, nil, st, out)
+}
+
+// runFor first authorizes the statement by an engine's accounts, unless that is nil.
+func runFor(ctx *sql.Context, e *Engine, st *session.Statement, out session.Sink) (session.Result, error) {
+	x := &execution{ctx: ctx, s: session.Of(ctx), statement: st, unauthorized: e, rows: rowGate{out: out}}
 	err := x.run()
 	if err == nil && x.rows.columns != nil {
 		x.result.Rows, err = true, x.rows.finish()
@@ -54,11 +61,13 @@ func (x *execution) run() (err error) {
 	case session.Definition:
 		err = x.define()
 	case session.Control:
-		if err = loadNewestCatalog(x.ctx, s); err == nil {
+		if err = x.useNewestCatalog(); err == nil {
 			err = x.compileAndRun()
 		}
 	case session.TransactionControl:
-		err = x.compileAndRun()
+		if err = x.authorize(true); err == nil { // These need no privilege.
+			err = x.compileAndRun()
+		}
 	}
 	switch {
 	case x.handler.Quiet || x.describing:
@@ -121,7 +130,11 @@ func (x *execution) atomically(attempt func() error) error {
 // attempt runs an outermost statement once, under the definitions of its snapshot.
 func (x *execution) attempt() (err error) {
 	s := x.s
+	newSnapshot := s.Txn.Snapshot() == 0
 	if s.Catalog, err = s.Services.Catalogs.At(x.ctx, s.Txn.View()); err != nil {
+		return err
+	}
+	if err := x.authorize(newSnapshot); err != nil {
 		return err
 	}
 	compiledFor, snapshot := s.Catalog, s.Txn.Snapshot()
@@ -150,7 +163,7 @@ func (x *execution) define() error {
 	if s.Inside > 0 {
 		return sqlerr.CommitInFunction.New()
 	}
-	if err := loadNewestCatalog(x.ctx, s); err != nil {
+	if err := x.useNewestCatalog(); err != nil {
 		return err
 	}
 	var compiled *session.Compiled
@@ -241,6 +254,31 @@ func (x *execution) guarded(f func() error) (err error) {
 		return err
 	}
 	return f()
+}
+
+// authorize saves a cluster's round trip if the statement has just read the newest catalog.
+func (x *execution) authorize(caughtUp bool) (err error) {
+	e, s := x.unauthorized, x.s
+	if e == nil {
+		return nil
+	}
+	if x.unauthorized = nil; !caughtUp {
+		if err := e.catchUp(x.ctx); err != nil {
+			return err
+		}
+	}
+	authority, err := e.accounts.Authority(s.Client.Account, s.Roles)
+	if err == nil {
+		s.Authority = authority
+	}
+	return err
+}
+
+func (x *execution) useNewestCatalog() error {
+	if err := loadNewestCatalog(x.ctx, x.s); err != nil {
+		return err
+	}
+	return x.authorize(true)
 }
 
 // loadNewestCatalog serves statements that run outside a transaction.

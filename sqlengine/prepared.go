@@ -27,14 +27,12 @@ type Prepared struct {
 
 // Prepare checks a statement and keeps it.
 func (c *Conn) Prepare(text string) (p *Prepared, err error) {
-	ctx := c.beginCommand(text)
-	if err = c.engine.authorize(c.s); err == nil {
-		p, err = c.prepare(ctx, text)
-	}
+	p, err = c.prepare(c.beginCommand(text), c.engine, text)
 	return p, c.endCommand(err)
 }
 
-func (c *Conn) prepare(ctx *sql.Context, text string) (*Prepared, error) {
+// prepare takes e as runFor does.
+func (c *Conn) prepare(ctx *sql.Context, e *Engine, text string) (*Prepared, error) {
 	s, mode := c.s, c.s.Settings.SQLMode.Syntax()
 	p := &Prepared{conn: c, session: s, statement: c.engine.cache.statement(text, mode), database: s.Database}
 	if p.NumParams = p.statement.Placeholders(); p.NumParams > math.MaxUint16 {
@@ -45,7 +43,7 @@ func (c *Conn) prepare(ctx *sql.Context, text string) (*Prepared, error) {
 		return nil, err
 	}
 	if h.Kind == session.Query || h.Kind == session.Write {
-		x := &execution{ctx: ctx, s: s, statement: p.statement, describing: true}
+		x := &execution{ctx: ctx, s: s, statement: p.statement, unauthorized: e, describing: true}
 		outer := s.Params
 		s.Params = make([]any, p.NumParams)
 		err := x.run()
@@ -138,7 +136,7 @@ func (e *Engine) parsePrepare(r *syntax.Reader) action {
 				return err
 			}
 		}
-		p, err := c.prepare(ctx, text)
+		p, err := c.prepare(ctx, nil, text)
 		if err != nil {
 			return err
 		}

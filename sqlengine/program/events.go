@@ -17,12 +17,8 @@ import (
 	"github.com/percodb/percodb/txn"
 )
 
-const (
-	// maxRunningEvents bounds the events that one node runs at once.
-	maxRunningEvents = 16
-	// rereadTicks is how often an idle node looks for events that another defined.
-	rereadTicks = 60
-)
+// maxRunningEvents bounds the events that one node runs at once.
+const maxRunningEvents = 16
 
 // lastRunKey holds the time of an event's last run. A node claims a run by
 // committing its time there, so each run happens at most once. The key is not a
@@ -56,15 +52,6 @@ func DeleteEvent(ctx context.Context, t *txn.Txn, editor catalog.Editor, event *
 	return editor.DeleteEvent(ctx, event.Database, event.Name)
 }
 
-// readCatalog brings the node's newest catalog up to date.
-func readCatalog(ctx context.Context, services *session.Services) {
-	t := services.DB.Begin(txn.Options{})
-	defer t.Rollback()
-	if _, err := services.Catalogs.At(ctx, t.View()); err != nil && ctx.Err() == nil {
-		services.Log.WithError(err).Warn("reading the catalog for events")
-	}
-}
-
 // scheduler looks at the events once a second.
 type scheduler struct {
 	services *session.Services
@@ -84,14 +71,11 @@ func StartEvents(services *session.Services) (stop func()) {
 	ctx, cancel := context.WithCancel(context.Background())
 	s := &scheduler{services: services, slots: make(chan struct{}, maxRunningEvents)}
 	s.workers.Go(func() {
-		for tick := 1; ; tick++ {
+		for {
 			select {
 			case <-ctx.Done():
 				return
 			case now := <-time.After(time.Until(time.Now().Truncate(time.Second).Add(time.Second))):
-				if tick%rereadTicks == 0 {
-					readCatalog(ctx, services)
-				}
 				if services.Globals.Get("event_scheduler") == "ON" {
 					s.dispatch(ctx, now)
 				}
