@@ -25,6 +25,8 @@ func recognizeLocks(c *syntax.Cursor) (session.Handler, bool) {
 		return parsed(session.Control, c, parseLockTables)
 	case c.At("UNLOCK", "TABLES"), c.At("UNLOCK", "TABLE"):
 		return parsed(session.TransactionControl, c, parseUnlockTables)
+	case flushesWithLock(*c):
+		return parsed(session.Control, c, parseFlushWithLock)
 	}
 	return session.Handler{}, false
 }
@@ -46,6 +48,10 @@ func parseLockTables(r *syntax.Reader) action {
 		locks = append(locks, tableLock{name, r.NeedAny("READ", "WRITE") == "WRITE"})
 		r.Accept("LOCAL")
 	})
+	return takeTableLocks(locks)
+}
+
+func takeTableLocks(locks []tableLock) action {
 	return outsideFunctions(func(ctx *sql.Context, s *session.Session) error {
 		wanted, err := resolveTableLocks(s, locks)
 		if err == nil {
@@ -79,6 +85,9 @@ func resolveTableLocks(s *session.Session, locks []tableLock) (map[string]bool, 
 		if !s.Catalog.HasRelation(db, lock.Name) {
 			return nil, sqlerr.NoSuchTable.New(db, lock.Name)
 		}
+		if lock.write && s.ReadLocked != nil {
+			return nil, sqlerr.ConflictingReadLock.New()
+		}
 		key := string(catalog.GuardKey(db, lock.Name))
 		wanted[key] = wanted[key] || lock.write
 	}
@@ -101,6 +110,7 @@ func parseUnlockTables(r *syntax.Reader) action {
 	r.Need("UNLOCK")
 	r.Next()
 	return outsideFunctions(func(ctx *sql.Context, s *session.Session) error {
+		defer s.EndReadLock()
 		if s.LockedTables == nil {
 			return nil
 		}

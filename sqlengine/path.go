@@ -6,6 +6,7 @@ import (
 
 	"github.com/dolthub/go-mysql-server/sql"
 
+	"github.com/percodb/percodb/sqlengine/catalog"
 	"github.com/percodb/percodb/sqlengine/session"
 	"github.com/percodb/percodb/sqlengine/sqlerr"
 	"github.com/percodb/percodb/txn"
@@ -199,6 +200,9 @@ func (x *execution) defineOnce(plan session.Plan) error {
 	s.Txn.SetLockTimeout(s.Settings.MetadataLockTimeout)
 	defer rollback(s)
 	err := x.atomically(func() error {
+		if err := s.Txn.Guard(x.ctx, catalog.DefinitionsGuardKey, txn.Shared); err != nil {
+			return err
+		}
 		return x.guarded(func() (err error) {
 			if s.Catalog, err = s.Services.Catalogs.At(x.ctx, s.Txn.View()); err == nil {
 				x.result, err = plan.Run(x.ctx, &x.rows)

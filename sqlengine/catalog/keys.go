@@ -8,6 +8,7 @@ import (
 // The catalog's keys:
 //
 //	c v                                     the stamp of the whole catalog
+//	c g                                     never written; see DefinitionsGuardKey
 //	c i                                     the sequence of ids
 //	c t <id>                                the note of a temporary table
 //	c s <shard>                             the stamp of one shard
@@ -103,3 +104,6 @@ func GuardedRelation(key []byte) (db, name string, ok bool) {
 	n, ok := parseKey(key)
 	return n.scope, n.local, ok && n.kind == relationKind
 }
+
+// DefinitionsGuardKey is guarded shared by all DDL, so that one lock can stop it.
+var DefinitionsGuardKey = []byte("cg")

@@ -162,6 +162,8 @@ type Transaction struct {
 	Owner *txn.Owner
 	// LockedTables maps the guard keys held by LOCK TABLES to whether they are locked for writing.
 	LockedTables map[string]bool
+	// ReadLocked has the guard keys held by FLUSH TABLES WITH READ LOCK.
+	ReadLocked map[string]bool
 	// NamedLocks counts the GET_LOCK calls not yet released.
 	NamedLocks map[string]int
 	// Background transactions lose deadlocks with clients.

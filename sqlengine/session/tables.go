@@ -90,9 +90,12 @@ func (s *Session) GuardTable(ctx *sql.Context, def *catalog.Table, write bool) e
 	return s.Txn.Guard(ctx, key, txn.Shared)
 }
 
-// RequireWritableServer refuses a write under read_only or super_read_only. Triggers and events go on.
+// RequireWritableServer refuses a write under the session's own read lock, read_only or super_read_only.
+// Triggers and events go on.
 func (s *Session) RequireWritableServer() error {
 	switch global := &s.Services.Globals.current.Load().settings; {
+	case s.ReadLocked != nil:
+		return sqlerr.ConflictingReadLock.New()
 	case s.Background:
 	case global.SuperReadOnly:
 		return sqlerr.OptionPreventsStatement.New("--super-read-only")
@@ -122,10 +125,13 @@ func (s *Session) AwaitTables(ctx *sql.Context, defs []*catalog.Table) error {
 
 // LockTable takes one of the locks of LOCK TABLES, on a table's guard key.
 func (s *Session) LockTable(ctx *sql.Context, key string, write bool) (err error) {
-	if write {
-		err = s.Owner.Reserve(ctx, []byte(key), s.Settings.MetadataLockTimeout)
-	} else {
-		err = s.Owner.Lock(ctx, []byte(key), txn.Frozen, s.Settings.MetadataLockTimeout)
+	timeout := s.Settings.MetadataLockTimeout
+	if !write {
+		err = s.Owner.Lock(ctx, []byte(key), txn.Frozen, timeout)
+	} else if err = s.Owner.Lock(ctx, catalog.DefinitionsGuardKey, txn.Shared, timeout); err == nil {
+		// The holder may run DDL, which would deadlock with a waiting FLUSH TABLES WITH READ LOCK.
+		s.LockedTables[string(catalog.DefinitionsGuardKey)] = true
+		err = s.Owner.Reserve(ctx, []byte(key), timeout)
 	}
 	if err == nil {
 		s.LockedTables[key] = write
@@ -136,7 +142,26 @@ func (s *Session) LockTable(ctx *sql.Context, key string, write bool) (err error
 // UnlockTables ends LOCK TABLES.
 func (s *Session) UnlockTables() {
 	for key := range s.LockedTables {
-		s.Owner.Unlock([]byte(key))
+		if !s.ReadLocked[key] {
+			s.Owner.Unlock([]byte(key))
+		}
 	}
 	s.LockedTables = nil
+}
+
+// ReadLock takes one of the locks of FLUSH TABLES WITH READ LOCK, which outlast BEGIN and LOCK TABLES.
+func (s *Session) ReadLock(ctx *sql.Context, key []byte) error {
+	if s.ReadLocked == nil {
+		s.ReadLocked = map[string]bool{}
+	}
+	s.ReadLocked[string(key)] = true
+	return s.Owner.Lock(ctx, key, txn.Frozen, s.Settings.MetadataLockTimeout)
+}
+
+// EndReadLock ends FLUSH TABLES WITH READ LOCK.
+func (s *Session) EndReadLock() {
+	for key := range s.ReadLocked {
+		s.Owner.Unlock([]byte(key))
+	}
+	s.ReadLocked = nil
 }

@@ -141,8 +141,5 @@ func parseFlush(r *syntax.Reader) statement {
 	} else if r.Peek().IsName() {
 		r.NeedObjects()
 	}
-	if r.At("WITH", "READ", "LOCK") || r.At("FOR", "EXPORT") {
-		r.Check(sqlerr.Unsupported("FLUSH TABLES with a lock; dump with --single-transaction"))
-	}
 	return func(v *viewer) error { return v.session.Authority.Require(sql.PrivilegeType_Reload, "", "", "") }
 }

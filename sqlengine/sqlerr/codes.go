@@ -97,6 +97,8 @@ var (
 var (
 	TableLockedForRead    = Code{1099, "HY000", "Table '%s' was locked with a READ lock and can't be updated"}
 	TableNotLocked        = Code{1100, "HY000", "Table '%s' was not locked with LOCK TABLES"}
+	LockedTablesInUse     = Code{1192, "HY000", "Can't execute the given command because you have active locked tables or an active transaction"}
+	ConflictingReadLock   = Code{1223, "HY000", "Can't execute the query because you have a conflicting read lock"}
 	LockWaitTimeout       = Code{1205, "HY000", "Lock wait timeout exceeded; try restarting transaction"}
 	Deadlock              = Code{1213, "40001", "Deadlock found when trying to get lock; try restarting transaction"}
 	CommitInFunction      = Code{1422, "HY000", "Explicit or implicit commit is not allowed in stored function or trigger."}

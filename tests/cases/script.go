@@ -109,7 +109,7 @@ func (c *Case) add(number int, line string) error {
 
 var (
 	transactional = regexp.MustCompile(`(?i)^BEGIN\b|START TRANSACTION|autocommit|\bASYNC\b`)
-	serverWide    = regexp.MustCompile(`(?i)\b(GLOBAL|PERSIST\w*|USER|ROLE|GRANT|REVOKE|PASSWORD|(CREATE|DROP) (DATABASE|SCHEMA))\b`)
+	serverWide    = regexp.MustCompile(`(?i)\b(GLOBAL|FLUSH|PERSIST\w*|USER|ROLE|GRANT|REVOKE|PASSWORD|(CREATE|DROP) (DATABASE|SCHEMA))\b`)
 )
 
 // Transactional reports whether the case's answers could depend on how transactions commit.
