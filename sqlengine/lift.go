@@ -75,7 +75,7 @@ func (l *lifter) lift(source string, mode syntax.Mode) bool {
 		case syntax.Symbol:
 			l.nest(*current)
 		case syntax.String, syntax.Integer, syntax.Decimal, syntax.Float:
-			if *current == lifting && l.liftLiteral() {
+			if *current == lifting && len(l.params) < syntax.MaxTokens && l.liftLiteral() {
 				continue
 			}
 		}

@@ -51,8 +51,12 @@ func (c *Conn) prepare(ctx *sql.Context, e *Engine, text string) (*Prepared, err
 			return nil, err
 		}
 	}
+	if err := s.Keep(p.statement.Footprint()); err != nil {
+		return nil, err
+	}
 	if limit := s.Services.Globals.Get("max_prepared_stmt_count").(int64); c.engine.prepared.Add(1) > limit {
 		c.engine.prepared.Add(-1)
+		s.Forget(p.statement.Footprint())
 		return nil, sqlerr.TooManyPrepared.New(limit)
 	}
 	c.prepared++
@@ -64,6 +68,7 @@ func (p *Prepared) Close() {
 	if p.session == p.conn.s && p.conn.prepared > 0 {
 		p.conn.prepared--
 		p.conn.engine.prepared.Add(-1)
+		p.session.Forget(p.statement.Footprint())
 	}
 	p.session = nil
 }

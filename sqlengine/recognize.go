@@ -20,6 +20,9 @@ import (
 
 // recognize returns the handler of the first package that claims a statement by its leading words.
 func (e *Engine) recognize(text string, mode syntax.Mode) (session.Handler, error) {
+	if err := syntax.CheckLength(text, mode); err != nil {
+		return session.Handler{}, err
+	}
 	start := syntax.NewCursor(text, mode)
 	for _, recognize := range []func(*syntax.Cursor) (session.Handler, bool){
 		async.Recognize,

@@ -75,7 +75,9 @@ func compileLoad(ctx *sql.Context, file *loadFile, src session.Source) (_ sessio
 	if p.charset, err = fileCharset(session.Of(ctx), file.Format.Charset); err != nil {
 		return nil, err
 	}
-	p.compileFields(session.Of(ctx), into.columns)
+	if err := p.compileFields(session.Of(ctx), into.columns); err != nil {
+		return nil, err
+	}
 	p.findZeros(ctx)
 	for _, set := range file.Set {
 		assigned, err := resolve(set.Column)
@@ -112,7 +114,7 @@ func fieldType(raw bool) sql.Type {
 	return types.LongText
 }
 
-func (p *loadPlan) compileFields(s *session.Session, columns []int) {
+func (p *loadPlan) compileFields(s *session.Session, columns []int) error {
 	targets, binary := p.file.Targets, p.charset == sql.CharacterSet_binary
 	if len(targets) == 0 {
 		targets = make([]loaddata.Target, len(columns))
@@ -121,7 +123,10 @@ func (p *loadPlan) compileFields(s *session.Session, columns []int) {
 		field := fieldTarget{raw: binary}
 		if target.Variable {
 			field.variable = target.Name
-			s.SetUserVariable(target.Name, nil, fieldType(binary)) // The SET clause is compiled for this type.
+			// The SET clause is compiled for this type.
+			if err := s.SetUserVariable(target.Name, nil, fieldType(binary)); err != nil {
+				return err
+			}
 		} else {
 			field.column, columns = columns[0], columns[1:]
 			typ := p.def.Columns[field.column].Type
@@ -135,6 +140,7 @@ func (p *loadPlan) compileFields(s *session.Session, columns []int) {
 		}
 		p.fields = append(p.fields, field)
 	}
+	return nil
 }
 
 func (p *loadPlan) findZeros(ctx *sql.Context) {
@@ -255,8 +261,7 @@ func (p *loadPlan) takeField(ctx *sql.Context, target *fieldTarget, field loadda
 		v = text
 	}
 	if target.variable != "" {
-		session.Of(ctx).SetUserVariable(target.variable, v, fieldType(target.raw))
-		return nil
+		return session.Of(ctx).SetUserVariable(target.variable, v, fieldType(target.raw))
 	}
 	if p.def.Columns[target.column].Generated != "" {
 		return nil // As in MySQL, a file that was exported whole can be loaded again.
@@ -280,8 +285,7 @@ func (p *loadPlan) refuseNull(ctx *sql.Context, i int, assigned bool) error {
 // takeMissing gives a column that the line has no field for its type's zero, unless its default is NULL.
 func (p *loadPlan) takeMissing(ctx *sql.Context, target *fieldTarget) (err error) {
 	if target.variable != "" {
-		session.Of(ctx).SetUserVariable(target.variable, nil, fieldType(target.raw))
-		return nil
+		return session.Of(ctx).SetUserVariable(target.variable, nil, fieldType(target.raw))
 	}
 	column := p.def.Columns[target.column]
 	switch p.given[target.column] = true; {

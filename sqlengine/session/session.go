@@ -79,6 +79,7 @@ type Session struct {
 	ctx              *sql.Context
 	defaults         variableValues
 	variables        variableValues
+	kept             int
 	userVariables    map[string]userVariable
 	temporaries      map[relationName]*catalog.Table
 	temporaryVersion uint64

@@ -31,6 +31,7 @@ type Statement struct {
 
 	count        sync.Once
 	placeholders int
+	tokens       int
 
 	mu   sync.Mutex  // Guards idle.
 	idle []*Compiled // The most recently used comes last.
@@ -67,12 +68,19 @@ func (st *Statement) Placeholders() int {
 	st.count.Do(func() {
 		lexer := syntax.NewLexer(st.Text, st.Mode)
 		for token := lexer.Next(); token.Kind != syntax.EOF && token.Kind != syntax.Invalid; token = lexer.Next() {
-			if token.Kind == syntax.Param {
+			if st.tokens++; token.Kind == syntax.Param {
 				st.placeholders++
 			}
 		}
 	})
 	return st.placeholders
+}
+
+// Footprint estimates the memory of the statement with a plan.
+func (st *Statement) Footprint() int {
+	const perToken = 128
+	st.Placeholders()
+	return len(st.Text) + perToken*st.tokens
 }
 
 // PlanKey is all that a plan may depend on, beside its text and the types of its parameters.

@@ -180,6 +180,7 @@ func (s *Session) SetVariable(name string, v any) error {
 type userVariable struct {
 	value any
 	typ   sql.Type
+	size  int
 }
 
 // UserVariable returns the value and type of @name.
@@ -190,10 +191,17 @@ func (s *Session) UserVariable(name string) (any, sql.Type) {
 	return nil, types.Null
 }
 
-// SetUserVariable sets @name.
-func (s *Session) SetUserVariable(name string, v any, typ sql.Type) {
+// SetUserVariable sets @name, unless that would pass the limit of Keep.
+func (s *Session) SetUserVariable(name string, v any, typ sql.Type) error {
+	const entrySize = 96
+	name = strings.ToLower(name)
+	size := entrySize + len(name) + value.Footprint([]any{v})
+	if err := s.Keep(size - s.userVariables[name].size); err != nil {
+		return err
+	}
 	if s.userVariables == nil {
 		s.userVariables = map[string]userVariable{}
 	}
-	s.userVariables[strings.ToLower(name)] = userVariable{v, typ}
+	s.userVariables[name] = userVariable{v, typ, size}
+	return nil
 }

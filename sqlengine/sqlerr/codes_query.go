@@ -28,6 +28,7 @@ var (
 	OrderAggregateUngrouped   = Code{3029, "HY000", "Expression #%d of ORDER BY contains aggregate function and applies to the result of a non-aggregated query"}
 	OrderFieldNotSelected     = Code{3065, "HY000", "Expression #%d of ORDER BY clause is not in SELECT list, references column '%s' which is not in SELECT list; this is incompatible with DISTINCT"}
 	OrderAggregateNotSelected = Code{3066, "HY000", "Expression #%d of ORDER BY clause is not in SELECT list, contains aggregate function; this is incompatible with DISTINCT"}
+	TooManyTokens             = Code{3170, "HY000", "Memory capacity exceeded: the statement has more than %d tokens."}
 	CapacityExceeded          = Code{3170, "HY000", "Memory capacity of %d bytes for '%s' exceeded."}
 	UnresolvedLockTable       = Code{3568, "HY000", "Unresolved table name %s in locking clause."}
 	GroupingArgument          = Code{3602, "HY000", "Argument #%d of GROUPING function is not in GROUP BY"}

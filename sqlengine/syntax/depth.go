@@ -13,7 +13,23 @@ const (
 	// MaxDepth bounds the height of a statement's tree, and so the stack of all
 	// that walks it. Each operator of a chain, and each UNION, adds one.
 	MaxDepth = 20_000
+	// MaxTokens bounds the memory of a statement's tree and plan, which is some hundred bytes a token.
+	MaxTokens = 1 << 21
 )
+
+// CheckLength refuses text that passes MaxTokens.
+func CheckLength(text string, mode Mode) error {
+	if len(text) <= MaxTokens {
+		return nil
+	}
+	lexer := NewLexer(text, mode)
+	for range MaxTokens + 1 {
+		if kind := lexer.Next().Kind; kind == EOF || kind == Invalid {
+			return nil
+		}
+	}
+	return sqlerr.TooManyTokens.New(MaxTokens)
+}
 
 // ErrNesting refuses text that passes MaxNesting.
 func ErrNesting() error {

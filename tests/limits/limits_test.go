@@ -104,6 +104,9 @@ func TestHostileStatements(t *testing.T) {
 		{"many parentheses", "SELECT " + strings.Repeat("(", 1_000_000) + "1" + strings.Repeat(")", 1_000_000), "error 1436"},
 		{"many ORs", "SELECT COUNT(*) FROM n WHERE " + joined(5_000, " OR ", func(i int) string { return fmt.Sprint("i = ", 2*i) }), "1 rows to 500"},
 		{"a long IN list", "SELECT COUNT(*) FROM n WHERE i IN (" + joined(100_000, ",", strconv.Itoa) + ")", "1 rows to 1000"},
+		{"an IN list that fills a packet", "SELECT COUNT(*) FROM n WHERE i IN (" + strings.Repeat("1,", 30_000_000) + "1)", "error 3170"},
+		{"many sort keys", "SELECT i FROM n ORDER BY " + joined(50_000, ",", func(i int) string { return fmt.Sprint("i + ", i) }), "error 1117"},
+		{"many CTEs", "WITH " + joined(50_000, ",", func(i int) string { return fmt.Sprintf("c%d AS (SELECT %[1]d)", i) }) + " TABLE c7", "1 rows to 7"},
 		{"a view that reads itself", "SELECT * FROM a", "error 1462"},
 		{"a huge REPEAT", "SELECT REPEAT(REPEAT('x',1000),2000000000)", "1 rows to NULL"},
 		{"a huge SPACE", "SELECT SPACE(4000000000)", "1 rows to NULL"},
@@ -138,4 +141,18 @@ func TestHostileStatements(t *testing.T) {
 		})
 	}
 	require.Less(t, peakMemory(t, server.PID()), memoryCap)
+}
+
+func TestWhatASessionKeepsIsBounded(t *testing.T) {
+	db := harness.Start(t, harness.WithVariable("max_allowed_packet", 8<<20)).Database(t, "limits", "")
+	db.SetMaxOpenConns(1)
+	harness.Exec(t, db, `SET @text = CONCAT('DO "', SPACE(7000000), '"')`)
+	for i := range 8 {
+		harness.Exec(t, db, fmt.Sprintf("SET @v%d = 1", i), fmt.Sprintf("SET @v%d = SPACE(7000000)", i))
+	}
+	require.Equal(t, "error 3170", outcome(db, "SET @more = SPACE(7000000)"))
+	require.Equal(t, "error 3170", outcome(db, "PREPARE a FROM @text"))
+	harness.Exec(t, db, "SET @v0 = NULL", "PREPARE a FROM @text", "PREPARE a FROM @text")
+	require.Equal(t, "error 3170", outcome(db, "PREPARE b FROM @text"))
+	harness.Exec(t, db, "DEALLOCATE PREPARE a", "SET @more = SPACE(7000000)")
 }

@@ -8,14 +8,8 @@ import (
 	"github.com/percodb/percodb/sqlengine/value/jsondoc"
 )
 
-const (
-	// smallLength is the least that max_allowed_packet can be.
-	smallLength = 1024
-	// packetsAtOnce bounds the values that a statement's expressions may hold
-	// together, in multiples of max_allowed_packet, and minAtOnce in bytes.
-	packetsAtOnce = 8
-	minAtOnce     = 64 << 20
-)
+// smallLength is the least that max_allowed_packet can be.
+const smallLength = 1024
 
 // Allowance bounds the values that one node computes. A node holds one value at
 // a time, so the largest of each node's bounds what all of them can hold.
@@ -49,7 +43,7 @@ func (a *Allowance) Allows(ctx *sql.Context, length int) (bool, error) {
 		s.AfterStatement(func() { s.ComputedBytes = before })
 	}
 	a.largest, s.ComputedBytes = a.largest+growth, s.ComputedBytes+growth
-	if atOnce := max(packetsAtOnce*limit, minAtOnce); s.ComputedBytes > atOnce {
+	if atOnce := s.ValueMemory(); s.ComputedBytes > atOnce {
 		return false, sqlerr.CapacityExceeded.New(atOnce, "computed values")
 	}
 	return true, nil

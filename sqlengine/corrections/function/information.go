@@ -106,7 +106,7 @@ func assignVariable(ctx *sql.Context, args []sql.Expression) (*eval.Node, error)
 		}
 		v, err := given.Eval(ctx, row)
 		if err == nil {
-			session.Of(ctx).SetUserVariable(name, v, typ)
+			err = session.Of(ctx).SetUserVariable(name, v, typ)
 		}
 		return v, err
 	}), nil

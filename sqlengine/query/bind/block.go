@@ -282,6 +282,8 @@ func (b *Binder) key(s *scope, node ast.Expr) (*Expr, error) {
 func (b *Binder) groupBy(s *scope, nodes ast.GroupBy, items ast.SelectExprs) error {
 	if len(nodes) == 0 {
 		return nil
+	} else if len(nodes) > maxColumns {
+		return sqlerr.TooManyColumns.New()
 	}
 	block := s.block
 	keys, err := bindEach(s.in(groupClause), nodes, b.key)
@@ -298,6 +300,9 @@ func (b *Binder) groupBy(s *scope, nodes ast.GroupBy, items ast.SelectExprs) err
 }
 
 func (b *Binder) orderAndLimit(s *scope, order ast.OrderBy, limit *ast.Limit) (err error) {
+	if len(order) > maxColumns {
+		return sqlerr.TooManyColumns.New()
+	}
 	block := s.block
 	grouped := block.Grouped
 	for i, item := range order {

@@ -41,11 +41,13 @@ func (b *Binder) declare(s *scope, with *ast.With) error {
 	if with == nil {
 		return nil
 	}
-	for i, node := range with.Ctes {
+	declared := make(map[string]bool, len(with.Ctes))
+	for _, node := range with.Ctes {
 		name := node.As.String()
-		if slices.ContainsFunc(with.Ctes[:i], func(other *ast.CommonTableExpr) bool { return other.As.String() == name }) {
+		if declared[name] {
 			return sqlerr.NonUniqueTable.New(name)
 		}
+		declared[name] = true
 		cte := &commonTable{name: name, columns: names(node.Columns), previous: s.ctes, scope: s.in(fromClause)}
 		body, ok := node.Expr.(*ast.Subquery)
 		if !ok {

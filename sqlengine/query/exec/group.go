@@ -7,6 +7,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql"
 
 	"github.com/percodb/percodb/sqlengine/corrections"
+	"github.com/percodb/percodb/sqlengine/value"
 )
 
 // Accumulator computes an aggregate over one group.
@@ -91,7 +92,7 @@ func (g *groups) open() error {
 		}
 		g.accumulators = append(g.accumulators, accumulator)
 	}
-	return g.grow(sizeOf(g.carried[start:]) + accumulatorSize*len(g.Aggregates))
+	return g.grow(value.Footprint(g.carried[start:]) + accumulatorSize*len(g.Aggregates))
 }
 
 // add gives the row in the frame to a group.

@@ -4,6 +4,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql"
 
 	"github.com/percodb/percodb/sqlengine/session"
+	"github.com/percodb/percodb/sqlengine/value"
 )
 
 // Kept holds rows that outlive their query, as a cursor's do, within the limits
@@ -21,7 +22,7 @@ func NewKept(s *session.Session) *Kept {
 // Row adds a copy of a row.
 func (k *Kept) Row(row sql.Row) error {
 	k.Rows = append(k.Rows, row.Copy())
-	return k.memory.grow(sizeOf(row))
+	return k.memory.grow(value.Footprint(row))
 }
 
 // Release drops the rows.

@@ -7,6 +7,8 @@ import (
 	"encoding/binary"
 	"math"
 	"slices"
+
+	"github.com/percodb/percodb/sqlengine/value"
 )
 
 // Sort orders its input. Rows with equal keys keep their order.
@@ -132,7 +134,7 @@ func (s *sorter) added(key []byte) error {
 func (s *sorter) index(key []byte) error {
 	s.entries = append(s.entries, sortEntry{offset: len(s.keys), length: uint32(len(key)), row: uint32(len(s.entries))})
 	s.keys = append(s.keys, key...)
-	return s.grow(sortEntrySize + len(key) + sizeOf(s.values[len(s.values)-s.width:]))
+	return s.grow(sortEntrySize + len(key) + value.Footprint(s.values[len(s.values)-s.width:]))
 }
 
 func (s *sorter) key(e sortEntry) []byte { return s.keys[e.offset : e.offset+int(e.length)] }

@@ -248,7 +248,7 @@ func (b *rowBuffer) add(slots []int) (handle rowHandle, err error) {
 		return handle, b.overflow.write(nil, row)
 	}
 	b.count++
-	return rowHandle(b.count - 1), b.grow(sizeOf(row))
+	return rowHandle(b.count - 1), b.grow(value.Footprint(row))
 }
 
 // load puts one row into the slots.

@@ -8,6 +8,7 @@ import (
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
 	"github.com/percodb/percodb/sqlengine/sqlerr"
+	"github.com/percodb/percodb/sqlengine/value"
 )
 
 // Window computes window functions over input that is sorted by PartitionBy
@@ -340,5 +341,5 @@ func (w *windowState) computeSuffixes() (err error) {
 	if err != nil {
 		return err
 	}
-	return w.grow(sizeOf(w.suffixes))
+	return w.grow(value.Footprint(w.suffixes))
 }
