@@ -21,6 +21,7 @@ import (
 
 	"github.com/sirupsen/logrus"
 
+	"github.com/percodb/percodb/kv/pebble"
 	"github.com/percodb/percodb/monitor"
 	"github.com/percodb/percodb/server"
 	"github.com/percodb/percodb/sqlengine"
@@ -110,7 +111,14 @@ func (i *Instance) start(ctx context.Context, opts Options) error {
 		return err
 	}
 	i.parts = append(i.parts, i.db)
+	var tempDir string
+	if opts.Store == "" && opts.Dir != "" {
+		if tempDir, err = pebble.MakeScratchDir(opts.Dir); err != nil {
+			return err
+		}
+	}
 	i.engine, err = sqlengine.Open(i.db, sqlengine.Options{
+		TempDir: tempDir, RequireRoom: pebble.RequireRoom,
 		RootPassword: opts.RootPassword, Variables: i.variables(opts), Log: opts.Log, OnStatement: i.watchStatements(opts),
 	})
 	if err != nil {

@@ -39,7 +39,9 @@ type Options struct {
 	Variables map[string]any
 	// TempDir holds what queries spill. The default is the system's.
 	TempDir string
-	Log     logrus.FieldLogger
+	// RequireRoom, if set, stops their spilling when that directory's disk is nearly full.
+	RequireRoom func(dir string) error
+	Log         logrus.FieldLogger
 	// OnStatement, if set, is called after each statement of a client, on its goroutine.
 	OnStatement func(s *session.Session, text string, took time.Duration, err error)
 }
@@ -112,7 +114,7 @@ func (e *Engine) assemble(db *txn.DB, opts Options) {
 		Processes:      e.processes,
 		Status:         e.Status,
 	}
-	e.services.Queries.TempDir = opts.TempDir
+	e.services.Queries.TempDir, e.services.Queries.RequireRoom = opts.TempDir, opts.RequireRoom
 	e.services.Functions["current_role"] = session.Function{Type: types.LongText, Call: access.CurrentRole}
 	e.services.Functions["load_file"] = loadFileFunction
 	e.quietQuery, _ = e.recognize("SELECT", syntax.Mode{})

@@ -242,6 +242,8 @@ func (a *assignment) check(s *session.Session) (err error) {
 		return sqlerr.SessionVariable.New(d.Name)
 	case a.target != globalTarget && !d.Session:
 		return sqlerr.GlobalVariable.New(d.Name)
+	case a.target != globalTarget && a.name == "max_allowed_packet":
+		return sqlerr.SessionReadOnly.New(d.Name)
 	case a.isCharacteristic() && s.Txn != nil:
 		return sqlerr.TransactionInProgress.New()
 	case a.name == "autocommit" && s.Inside > 0:
@@ -270,7 +272,7 @@ func (a *assignment) apply(ctx *sql.Context, s *session.Session) error {
 		typ := eval.VariableType(ctx, a.typ)
 		v, err := corrections.Convert(ctx, corrections.Field(0, a.typ, a.name, true), typ).Eval(ctx, sql.Row{a.value})
 		if err == nil {
-			s.SetUserVariable(a.name, v, typ)
+			err = s.SetUserVariable(a.name, v, typ)
 		}
 		return err
 	case a.target == globalTarget:

@@ -37,10 +37,26 @@ func (s *Store) Scratch() (kv.Scratch, error) {
 type scratchStore struct{ *Store }
 
 func (s scratchStore) Apply(b kv.Batch, d kv.Durability) error {
-	if disk, err := s.opts.FS.GetDiskUsage(s.opts.Dir); err == nil && disk.AvailBytes < scratchReserve {
-		return fmt.Errorf("%w: less than %d MiB of its disk is free", kv.ErrFull, scratchReserve>>20)
+	if err := requireRoom(s.opts.FS, s.opts.Dir); err != nil {
+		return err
 	}
 	return s.Store.Apply(b, d)
+}
+
+// RequireRoom refuses more temporary data in a directory whose disk is nearly full.
+func RequireRoom(dir string) error { return requireRoom(vfs.Default, dir) }
+
+func requireRoom(fs vfs.FS, dir string) error {
+	if disk, err := fs.GetDiskUsage(dir); err == nil && disk.AvailBytes < scratchReserve {
+		return fmt.Errorf("%w: less than %d MiB of its disk is free", kv.ErrFull, scratchReserve>>20)
+	}
+	return nil
+}
+
+// MakeScratchDir returns a place for temporary files in an open store's directory.
+func MakeScratchDir(dir string) (string, error) {
+	dir = filepath.Join(dir, scratchDir)
+	return dir, os.MkdirAll(dir, 0o700)
 }
 
 // OpenTemporary opens an empty store, in the system's directory for temporary files, that Close

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"io"
 	"math"
-	"os"
 
 	"github.com/dolthub/go-mysql-server/sql"
 
@@ -38,7 +37,10 @@ func compileLoadFile(_ *sql.Context, src session.Source) (session.Plan, error) {
 // loadFile is the file of one LOAD DATA. It is fetched when first read, so only for a valid statement.
 type loadFile struct {
 	*loaddata.Statement
-	content *os.File
+	content interface {
+		io.ReaderAt
+		io.Closer
+	}
 }
 
 func (f *loadFile) allowed(s *session.Session) error {
@@ -61,24 +63,27 @@ func (f *loadFile) read(s *session.Session) (_ io.Reader, err error) {
 	case f.Local:
 		err = f.receive(s)
 	default:
-		f.content, err = s.OpenFile(f.File)
+		file, err := s.OpenFile(f.File)
+		if err != nil {
+			return nil, err
+		}
+		f.content = file
 	}
 	return io.NewSectionReader(f.content, 0, math.MaxInt64), err
 }
 
 // receive takes all of a client's file before any row is locked, so a slow client holds up nobody.
-func (f *loadFile) receive(s *session.Session) (err error) {
-	if f.content, err = os.CreateTemp(s.Services.Queries.TempDir, "percodb-load-*"); err == nil {
-		err = os.Remove(f.content.Name()) // So not even a crash leaves it behind.
-	}
+func (f *loadFile) receive(s *session.Session) error {
+	file, err := s.Services.Queries.NewTempFile()
 	if err != nil {
-		return sqlerr.TempFileFailure.New(err)
+		return err
 	}
+	f.content = file
 	sent, err := s.Client.LocalFile(f.File)
 	if err != nil {
 		return err
 	}
-	_, err = io.Copy(f.content, sent)
+	_, err = io.Copy(file, sent)
 	return errors.Join(err, sent.Close())
 }
 

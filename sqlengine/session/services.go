@@ -52,6 +52,8 @@ type Queries struct {
 	Memory     atomic.Int64
 	SpillFiles atomic.Int64
 	TempDir    string
+	// RequireRoom, if set, fails when a directory's disk is nearly full.
+	RequireRoom func(dir string) error
 }
 
 // Function is a built-in function with side effects. Its arguments and result may be nil.

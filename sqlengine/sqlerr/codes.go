@@ -56,6 +56,7 @@ var (
 	GlobalVariable        = Code{1229, "HY000", "Variable '%s' is a GLOBAL variable and should be set with SET GLOBAL"}
 	WrongValueForVariable = Code{1231, "42000", "Variable '%s' can't be set to the value of '%v'"}
 	WrongTypeForVariable  = Code{1232, "42000", "Incorrect argument type to variable '%s'"}
+	SessionReadOnly       = Code{1621, "HY000", "SESSION variable '%s' is read-only. Use SET GLOBAL to assign the value"}
 	VariableScope         = Code{1238, "HY000", "Variable '%s' is a %s variable"}
 	UnknownTimeZone       = Code{1298, "HY000", "Unknown or incorrect time zone: '%s'"}
 )

@@ -3,27 +3,25 @@ package exec
 import (
 	"bufio"
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"io"
-	"os"
 	"time"
 
 	"github.com/cockroachdb/apd/v3"
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/types"
 
+	"github.com/percodb/percodb/sqlengine/session"
 	"github.com/percodb/percodb/sqlengine/sqlerr"
 	"github.com/percodb/percodb/sqlengine/value"
 )
 
-// spillFile holds records, each a key and some values. It has no name, so it
-// vanishes with the process.
+// spillFile holds records, each a key and some values.
 //
 //	record = length(4) keyLength(4) key value*
 //	value  = tag(1) [length(4) stored form]
 type spillFile struct {
-	file   *os.File
+	file   *session.TempFile
 	out    *bufio.Writer
 	size   int64
 	record []byte
@@ -32,21 +30,15 @@ type spillFile struct {
 const spillBufferSize = 32 << 10
 
 func newSpillFile(r *Run) (*spillFile, error) {
-	file, err := os.CreateTemp(r.Session.Services.Queries.TempDir, "percodb-spill-")
+	file, err := r.Session.Services.Queries.NewTempFile()
 	if err != nil {
-		return nil, spillError(err)
-	}
-	if err := os.Remove(file.Name()); err != nil {
-		return nil, spillError(errors.Join(err, file.Close()))
+		return nil, err
 	}
 	r.Session.Services.Queries.SpillFiles.Add(1)
 	return &spillFile{file: file, out: bufio.NewWriterSize(file, spillBufferSize)}, nil
 }
 
 func spillError(err error) error {
-	if err == nil {
-		return nil
-	}
 	return sqlerr.TempFileFailure.New(err)
 }
 
@@ -67,7 +59,7 @@ func (f *spillFile) write(key []byte, values []any) (err error) {
 	binary.LittleEndian.PutUint32(record, uint32(len(record)-4))
 	f.record, f.size = record, f.size+int64(len(record))
 	_, err = f.out.Write(record)
-	return spillError(err)
+	return err
 }
 
 // spillReader reads the records of one part of a file.
@@ -83,7 +75,7 @@ func (f *spillFile) reader(from, to int64, buffered bool) (*spillReader, error) 
 	if buffered {
 		reader.in = bufio.NewReaderSize(reader.in, spillBufferSize)
 	}
-	return reader, spillError(f.out.Flush())
+	return reader, f.out.Flush()
 }
 
 func (s *spillReader) next() (bool, error) {
