@@ -113,7 +113,8 @@ type Status struct {
 // Status describes the session after its latest statement.
 func (c *Conn) Status() Status {
 	s := c.s
-	return Status{s.Open, s.ReadOnly, s.Settings.Autocommit, s.Settings.SQLMode.Has(session.NoBackslashEscapes), uint16(min(s.ConditionCount, 0xffff))}
+	warnings := uint16(min(s.ConditionCount-s.Inherited, 0xffff))
+	return Status{s.Open, s.ReadOnly, s.Settings.Autocommit, s.Settings.SQLMode.Has(session.NoBackslashEscapes), warnings}
 }
 
 // Split separates the first statement of a text from the rest.

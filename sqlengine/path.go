@@ -51,7 +51,7 @@ func (x *execution) run() (err error) {
 	}
 	if s.Inside == 0 {
 		s.StampStatement()
-		if !x.handler.Quiet {
+		if s.Inherited = s.ConditionCount; !x.handler.Quiet {
 			s.Previous, s.Diagnostics = s.Diagnostics, session.Diagnostics{}
 		}
 	}

@@ -45,7 +45,8 @@ func (d *draft) addChecks() error {
 		case !spec.condition.isCondition:
 			return sqlerr.CheckNotBoolean.New(check.Name)
 		}
-		if err := checkName(check.Name, sqlerr.WrongIndexName); err != nil {
+		// Unlike other names, a check's may end in spaces.
+		if err := checkName(strings.TrimRight(check.Name, " "), sqlerr.WrongIndexName); err != nil {
 			return err
 		}
 		d.def.Checks = append(d.def.Checks, check)

@@ -28,6 +28,8 @@ type Diagnostics struct {
 	Conditions []Condition
 	// ConditionCount includes those past the limit.
 	ConditionCount int
+	// Inherited is how many of them a quiet statement, such as SHOW WARNINGS, found there.
+	Inherited int
 }
 
 // Raise records a condition.

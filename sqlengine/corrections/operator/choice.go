@@ -84,7 +84,7 @@ var SimpleCase = eval.Scalar(func(ctx *sql.Context, args []sql.Expression) (*eva
 	var tests []eval.Reader[bool]
 	var results []sql.Expression
 	for args = args[1:]; len(args) > 1; args = args[2:] {
-		order, err := compare.Equality(ctx, "case", subject, args[0])
+		order, err := compare.Equality(ctx, "case", caseOperand(ctx, subject, args[0]), caseOperand(ctx, args[0], subject))
 		if err != nil {
 			return nil, err
 		}
@@ -92,6 +92,19 @@ var SimpleCase = eval.Scalar(func(ctx *sql.Context, args []sql.Expression) (*eva
 	}
 	return choose(ctx, load, tests, append(results, args[0]))
 })
+
+// caseOperand returns e as CASE compares it with other. Unlike =, CASE reads a document as its text,
+// or as a number beside one. SQLAlchemy relies on that in CASE doc WHEN 'null'.
+func caseOperand(ctx *sql.Context, e, other sql.Expression) sql.Expression {
+	if eval.ClassOf(ctx, e) != value.JSON {
+		return e
+	}
+	switch eval.ClassOf(ctx, other) {
+	case value.Signed, value.Unsigned, value.Decimal, value.Float:
+		return eval.Coerce(ctx, e, types.Float64)
+	}
+	return eval.Coerce(ctx, e, eval.StringType(sql.Collation_utf8mb4_bin, eval.Unbounded))
+}
 
 func isZero(order int) bool { return order == 0 }
 

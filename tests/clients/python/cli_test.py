@@ -54,6 +54,9 @@ class Programs:
         self.assertIn("Records: 2  Duplicates: 1  Warnings: 1", out)
         self.assertIn("Warning (Code 1062): Duplicate entry '3' for key 'bird.PRIMARY'", out)
 
+    def test_show_warnings_raises_none_itself(self):
+        self.assertEqual(self.sql("DO 1 / 0; SHOW WARNINGS", "--show-warnings").count("(Code 1365)"), 1)
+
     def test_errors(self):
         self.assertIn(f"ERROR 1146 (42S02) at line 1: Table '{DATABASE}.fish' doesn't exist", self.sql("SELECT * FROM fish", status=1))
         self.assertIn("ERROR 1049 (42000)", self.run_program(self.client, *LOGIN, "no_such_database", status=1))
