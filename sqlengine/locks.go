@@ -1,6 +1,7 @@
 package sqlengine
 
 import (
+	"cmp"
 	"errors"
 	"maps"
 	"slices"
@@ -33,6 +34,7 @@ func recognizeLocks(c *syntax.Cursor) (session.Handler, bool) {
 
 type tableLock struct {
 	syntax.ObjectName
+	alias string
 	write bool
 }
 
@@ -43,9 +45,12 @@ func parseLockTables(r *syntax.Reader) action {
 	r.List(func() {
 		name := r.NeedObject()
 		r.Accept("AS")
-		r.AcceptName()
+		alias := name.Name
+		if r.Peek().IsName() {
+			alias = r.NeedName()
+		}
 		r.Accept("LOW_PRIORITY")
-		locks = append(locks, tableLock{name, r.NeedAny("READ", "WRITE") == "WRITE"})
+		locks = append(locks, tableLock{name, alias, r.NeedAny("READ", "WRITE") == "WRITE"})
 		r.Accept("LOCAL")
 	})
 	return takeTableLocks(locks)
@@ -61,7 +66,13 @@ func takeTableLocks(locks []tableLock) action {
 			return err
 		}
 		s.UnlockTables()
-		return lockTables(ctx, s, wanted)
+		if err := lockTables(ctx, s, wanted); err != nil {
+			return err
+		}
+		for _, lock := range locks {
+			s.LockedNames = append(s.LockedNames, session.TableUse{Database: cmp.Or(lock.Database, s.Database), Name: lock.Name, Alias: lock.alias})
+		}
+		return nil
 	})
 }
 

@@ -1,6 +1,7 @@
 package sqlengine
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -261,6 +262,10 @@ func (a *assignment) check(s *session.Session) (err error) {
 		if err := s.Authority.RequireDynamic("SYSTEM_VARIABLES_ADMIN"); err != nil {
 			return err
 		}
+	}
+	if nearest, ok := d.Nearest(a.value); ok && !s.Settings.SQLMode.Has(session.StrictAllTables) {
+		s.Warn(sqlerr.TruncatedWrongValue.New(d.Name, fmt.Sprint(a.value)))
+		a.value = nearest
 	}
 	a.value, err = d.Check(a.value)
 	return err

@@ -23,6 +23,7 @@ import (
 	"github.com/percodb/percodb/sqlengine/corrections/assign"
 	"github.com/percodb/percodb/sqlengine/corrections/compare"
 	"github.com/percodb/percodb/sqlengine/corrections/eval"
+	"github.com/percodb/percodb/sqlengine/session"
 	"github.com/percodb/percodb/sqlengine/value"
 	"github.com/percodb/percodb/sqlengine/value/temporal"
 )
@@ -30,6 +31,15 @@ import (
 // Field reads a slot of the row.
 func Field(slot int, typ sql.Type, name string, nullable bool) sql.Expression {
 	return asColumn(eval.NewBoxed(typ, func(_ *sql.Context, row sql.Row) (any, error) { return row[slot], nil }), name, nullable)
+}
+
+// ResultField reads a slot that holds a column of a query's result.
+func ResultField(slot int, column session.Column) sql.Expression {
+	n := Field(slot, column.Type, column.Name, column.Nullable).(*eval.Node)
+	if column.Coercible {
+		n.Coercibility = eval.Coercible
+	}
+	return n
 }
 
 // TableField reads a slot that holds a table's column. A TIMESTAMP is stored in
@@ -91,12 +101,6 @@ func KeyBound(ctx *sql.Context, columnType sql.Type, operand sql.Expression, equ
 // left = right. It fails for rows, and where the comparison is an error.
 func CommonKey(ctx *sql.Context, left, right sql.Expression) (l, r sql.Expression, typ sql.Type, ok bool) {
 	return compare.CommonKey(ctx, left, right)
-}
-
-// Unify returns the type that holds the values of all of exprs, as UNION needs.
-func Unify(ctx *sql.Context, exprs []sql.Expression) (sql.Type, error) {
-	typ, _, err := eval.Unify(ctx, "UNION", exprs)
-	return typ, err
 }
 
 // Convert returns e with values of typ, which has room for them.

@@ -69,6 +69,14 @@ func userVariable(ctx *sql.Context, name string) *eval.Node {
 		v, typ := session.Of(ctx).UserVariable(name)
 		return v, typ, nil
 	})
+	n.Held = func(ctx *sql.Context, _ sql.Row) (any, bool, error) {
+		v, typ := session.Of(ctx).UserVariable(name)
+		if v == nil || value.ClassOf(typ).IsNumber() {
+			return v, v != nil, nil
+		}
+		v, ok := eval.NumberOf(typ, v)
+		return v, ok, nil
+	}
 	if n.Constancy = eval.PerRow; value.ClassOf(typ) == value.Null {
 		n.Coercibility = eval.Coercible
 	}

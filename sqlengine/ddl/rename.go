@@ -63,6 +63,7 @@ func (j *job) rename(from, to syntax.ObjectName) error {
 	if err := j.editor.DeleteRelation(j.ctx, from.Database, from.Name); err != nil {
 		return err
 	}
+	j.session.FollowRename(from, to)
 	return j.reload()
 }
 

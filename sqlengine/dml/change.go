@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/dolthub/go-mysql-server/sql"
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
@@ -13,6 +14,7 @@ import (
 	"github.com/percodb/percodb/sqlengine/query"
 	"github.com/percodb/percodb/sqlengine/session"
 	"github.com/percodb/percodb/sqlengine/sqlerr"
+	"github.com/percodb/percodb/sqlengine/syntax"
 	"github.com/percodb/percodb/txn"
 )
 
@@ -45,9 +47,6 @@ type target struct {
 
 func compileChange(ctx *sql.Context, change query.Change, kind catalog.Change, ignore bool, src session.Source) (p *changePlan, err error) {
 	s := session.Of(ctx)
-	if s.Settings.SafeUpdates && change.Where == nil && change.Limit == nil {
-		return nil, sqlerr.UpdateWithoutKey.New()
-	}
 	p = &changePlan{update: kind == catalog.Update, ignore: ignore, joined: !isOneTable(s, change.From)}
 	if _, plain := change.From[0].(*ast.AliasedTableExpr); p.update && (!plain || len(change.From) > 1) {
 		if change.OrderBy != nil {
@@ -58,6 +57,9 @@ func compileChange(ctx *sql.Context, change query.Change, kind catalog.Change, i
 	}
 	if p.selection, err = query.CompileChange(ctx, change, src); err != nil {
 		return nil, err
+	}
+	if s.Settings.SafeUpdates && change.Limit == nil && !namesKey(change.Where, p.selection.Stored) {
+		return nil, sqlerr.UpdateWithoutKey.New()
 	}
 	p.unsettled, p.visit = p.joined, p.changeRows
 	for _, t := range p.selection.Targets {
@@ -71,6 +73,19 @@ func compileChange(ctx *sql.Context, change query.Change, kind catalog.Change, i
 		p.unsettled = p.unsettled || w.mayChangeItself()
 	}
 	return p, nil
+}
+
+// namesKey reports whether a WHERE clause has the first column of one of the tables' indexes.
+func namesKey(where *ast.Where, tables []*catalog.Table) (found bool) {
+	syntax.Visit(where, func(node any) {
+		column, ok := node.(*ast.ColName)
+		found = found || ok && slices.ContainsFunc(tables, func(def *catalog.Table) bool {
+			return slices.ContainsFunc(append([]*catalog.Index{def.Primary}, def.Indexes...), func(index *catalog.Index) bool {
+				return len(index.Parts) > 0 && index.Parts[0].Column == def.ColumnIndex(column.Name.String())
+			})
+		})
+	})
+	return found
 }
 
 func isOneTable(s *session.Session, from ast.TableExprs) bool {
@@ -135,7 +150,7 @@ func (p *changePlan) Run(ctx *sql.Context, _ session.Sink) (session.Result, erro
 	if !p.update {
 		return result, err
 	}
-	if s.Client.FoundRows {
+	if s.FoundRows = p.matched; s.Client.FoundRows {
 		result.Affected = p.matched
 	}
 	if result.Info = "Rows matched: 1  Changed: 1  Warnings: 0"; p.matched != 1 || p.changed != 1 || s.ConditionCount != 0 {

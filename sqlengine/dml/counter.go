@@ -56,8 +56,9 @@ func (c *counter) wanted(s *session.Session, v any) bool {
 	return v == nil || zero && !s.Settings.SQLMode.Has(session.NoAutoValueOnZero)
 }
 
-// generate returns a new value, reserving enough for the rows that are known to follow.
-func (c *counter) generate(ctx *sql.Context, following int) (any, error) {
+// generate returns a new value, reserving enough for the rows that are known to follow. Past the type's range
+// MySQL gives the greatest again, which is done here only if mayRepeat: where a duplicate is an error.
+func (c *counter) generate(ctx *sql.Context, following int, mayRepeat bool) (any, error) {
 	settings := &session.Of(ctx).Settings
 	step, offset := settings.AutoIncrementStep, settings.AutoIncrementOffset
 	if offset > step {
@@ -74,6 +75,12 @@ func (c *counter) generate(ctx *sql.Context, following int) (any, error) {
 	id := c.next + (offset+step-c.next%step)%step
 	c.previous, c.next = c.next, c.next+step
 	v, err := c.convert(ctx, id, corrections.Place{})
+	if err != nil && mayRepeat {
+		err = asStored(ctx, func() error {
+			v, err = c.convert(ctx, id, corrections.Place{Lenient: true})
+			return err
+		})
+	}
 	if err != nil {
 		return nil, sqlerr.AutoIncrementExhausted.New()
 	}

@@ -2,6 +2,8 @@ package dml
 
 import (
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
@@ -10,12 +12,15 @@ import (
 	"github.com/percodb/percodb/sqlengine/query"
 	"github.com/percodb/percodb/sqlengine/session"
 	"github.com/percodb/percodb/sqlengine/sqlerr"
+	"github.com/percodb/percodb/sqlengine/syntax"
 	"github.com/percodb/percodb/sqlengine/value"
 )
 
 // destination is where new rows go: a table, named directly or through a view.
 type destination struct {
 	def *catalog.Table
+	// shown is def with the names by which an upsert knows its columns.
+	shown *catalog.Table
 	// database and name are as the statement has them.
 	database, name string
 	// columns are the positions in def of those that the statement gives values for.
@@ -101,27 +106,80 @@ func (d describer) Require(privilege sql.PrivilegeType, db, table, column string
 	return d.Authority.Require(privilege, db, table, column)
 }
 
-func (d *destination) findThroughView(ctx *sql.Context, name ast.TableName, columns []string, replace bool, src session.Source) error {
-	from := func() ast.TableExprs { return ast.TableExprs{&ast.AliasedTableExpr{Expr: name}} }
-	if len(columns) == 0 {
-		s := session.Of(ctx)
-		inserter := s.Authority
-		s.Authority = describer{inserter, d}
-		all, err := query.Compile(ctx, &ast.Select{SelectExprs: ast.SelectExprs{&ast.StarExpr{}}, From: from()}, src)
-		s.Authority = inserter
-		if err != nil {
-			return err
+func only(name ast.TableName) ast.TableExprs {
+	return ast.TableExprs{&ast.AliasedTableExpr{Expr: name}}
+}
+
+func (d *destination) viewColumns(ctx *sql.Context, name ast.TableName, src session.Source) (columns []string, err error) {
+	s := session.Of(ctx)
+	inserter := s.Authority
+	s.Authority = describer{inserter, d}
+	all, err := query.Compile(ctx, &ast.Select{SelectExprs: ast.SelectExprs{&ast.StarExpr{}}, From: only(name)}, src)
+	s.Authority = inserter
+	if err != nil {
+		return nil, err
+	}
+	for _, column := range all.Columns() {
+		columns = append(columns, column.Name)
+	}
+	return columns, nil
+}
+
+// showColumns sets shown. Through a view, a column gets its name only once the user and each
+// definer are known to have the privilege for what the upsert does with it.
+func (d *destination) showColumns(ctx *sql.Context, node *ast.Insert, src session.Source) error {
+	if d.shown = d.def; !d.viaView || node.OnDup == nil {
+		return nil
+	}
+	columns, err := d.viewColumns(ctx, node.Table, src)
+	if err != nil {
+		return err
+	}
+	d.shown = d.def.Clone()
+	for i, column := range d.shown.Columns {
+		hidden := *column
+		hidden.Name = strconv.Itoa(i) + " " // No name ends in a space.
+		d.shown.Columns[i] = &hidden
+	}
+	show := func(column *ast.ColName, privilege sql.PrivilegeType) {
+		name := column.Name.String()
+		if err != nil || !slices.ContainsFunc(columns, func(c string) bool { return strings.EqualFold(c, name) }) {
+			return
 		}
-		for _, column := range all.Columns() {
-			columns = append(columns, column.Name)
+		var selection *query.Selection
+		if selection, err = query.CompileChange(ctx, query.Change{From: only(node.Table), Privilege: &privilege, Assigned: []*ast.ColName{ast.NewColName(name)}}, src); err != nil {
+			return
+		} else if selection.Targets[0].Table != d.def {
+			err = sqlerr.ViewChangesSeveralTables.New(d.database, d.name)
+			return
+		}
+		d.shown.Columns[selection.Assigned[0].Column].Name = name
+	}
+	for _, a := range node.OnDup {
+		show(a.Name, sql.PrivilegeType_Update)
+		syntax.Visit(a.Expr, func(node any) {
+			if column, ok := node.(*ast.ColName); ok && (column.Qualifier.IsEmpty() || column.Qualifier.Name.String() == d.name) {
+				show(column, sql.PrivilegeType_Select)
+			} else if ok {
+				show(column, sql.PrivilegeType_Insert)
+			}
+		})
+	}
+	return err
+}
+
+func (d *destination) findThroughView(ctx *sql.Context, name ast.TableName, columns []string, replace bool, src session.Source) (err error) {
+	if len(columns) == 0 {
+		if columns, err = d.viewColumns(ctx, name, src); err != nil {
+			return err
 		}
 	}
 	if replace {
-		if _, err := query.CompileChange(ctx, query.Change{From: from()}, src); err != nil {
+		if _, err := query.CompileChange(ctx, query.Change{From: only(name)}, src); err != nil {
 			return err
 		}
 	}
-	change := query.Change{From: from(), Privilege: new(sql.PrivilegeType_Insert)}
+	change := query.Change{From: only(name), Privilege: new(sql.PrivilegeType_Insert)}
 	for _, column := range columns {
 		change.Assigned = append(change.Assigned, ast.NewColName(column))
 	}

@@ -26,11 +26,13 @@ func compileInsert(ctx *sql.Context, node *ast.Insert, ignore bool, src session.
 	if err != nil {
 		return nil, err
 	}
-	in, err := newInserter(ctx, into.def, ignore, replace, node.OnDup != nil)
+	in, err := newInserter(ctx, into, ignore, replace, node.OnDup != nil)
 	if err != nil {
 		return nil, err
 	}
-	in.view = into.view
+	if err := into.showColumns(ctx, node, src); err != nil {
+		return nil, err
+	}
 	switch rows := node.Rows.(type) {
 	case *ast.AliasedValues:
 		return compileValues(ctx, in, into, node, rows, src)
@@ -185,6 +187,9 @@ func (p *valuesPlan) insertCells(ctx *sql.Context, s *session.Session) error {
 			var err error
 			switch c.kind {
 			case defaultCell:
+				if err := p.setDefault(ctx, p.columns[i]); err != nil {
+					return err
+				}
 				continue
 			case paramCell:
 				v = s.Params[c.index]

@@ -23,6 +23,7 @@ type inserter struct {
 	// upsert is nil without ON DUPLICATE KEY UPDATE.
 	upsert *upsert
 	view   viewCheck
+	named  session.TableUse
 
 	row   sql.Row
 	given []bool
@@ -38,8 +39,8 @@ type tally struct {
 	firstID, lastID uint64
 }
 
-func newInserter(ctx *sql.Context, def *catalog.Table, ignore, replace, upserts bool) (*inserter, error) {
-	changes := catalog.Insert
+func newInserter(ctx *sql.Context, into *destination, ignore, replace, upserts bool) (*inserter, error) {
+	def, changes := into.def, catalog.Insert
 	if replace {
 		changes |= catalog.Delete
 	}
@@ -47,11 +48,17 @@ func newInserter(ctx *sql.Context, def *catalog.Table, ignore, replace, upserts 
 		changes |= catalog.Update
 	}
 	w, err := newWriter(ctx, def, changes)
-	return &inserter{writer: w, ignore: ignore, replace: replace, row: make(sql.Row, len(def.Columns)), given: make([]bool, len(def.Columns))}, err
+	return &inserter{
+		writer: w, ignore: ignore, replace: replace, view: into.view, named: session.TableUse{Database: into.database, Name: into.name, Alias: into.name},
+		row: make(sql.Row, len(def.Columns)), given: make([]bool, len(def.Columns)),
+	}, err
 }
 
 // start begins a statement with so many rows, or 0 if that is not known.
 func (in *inserter) start(ctx *sql.Context, rows int) error {
+	if err := session.Of(ctx).RequireLocked(in.named); err != nil {
+		return err
+	}
 	in.expected, in.tally = rows, tally{}
 	if in.counter != nil {
 		in.counter.next = in.counter.end
@@ -97,6 +104,14 @@ func (in *inserter) put(ctx *sql.Context, column int, convert converter, v any) 
 	in.given[column] = true
 	in.row[column], err = in.store(ctx, convert, column, v)
 	return err
+}
+
+// setDefault gives a column the word DEFAULT. If it has none, even a BEFORE trigger sees its zero.
+func (in *inserter) setDefault(ctx *sql.Context, column int) error {
+	if def := in.def.Columns[column]; !in.Lenient || in.defaults[column] != nil || def.Nullable || def.AutoIncrement || def.Generated != "" {
+		return nil
+	}
+	return in.fillMissing(ctx, in.row, column)
 }
 
 // finishRow completes the row and writes it. What follows it in extra is for the upsert to read.
@@ -164,7 +179,7 @@ func (in *inserter) fireBefore(ctx *sql.Context) (err error) {
 func (in *inserter) complete(ctx *sql.Context) (generated bool, err error) {
 	if c := in.counter; c != nil && c.wanted(session.Of(ctx), in.row[c.column]) {
 		generated = true
-		in.row[c.column], err = c.generate(ctx, in.following())
+		in.row[c.column], err = c.generate(ctx, in.following(), in.upsert == nil && !in.replace && !in.ignore)
 	}
 	if err != nil {
 		return false, err

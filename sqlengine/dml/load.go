@@ -68,10 +68,9 @@ func compileLoad(ctx *sql.Context, file *loadFile, src session.Source) (_ sessio
 		return nil, err
 	}
 	// The server cannot stop a client in mid-file, so MySQL makes LOCAL imply IGNORE.
-	if p.inserter, err = newInserter(ctx, into.def, file.Ignore || file.Local && !file.Replace, file.Replace, false); err != nil {
+	if p.inserter, err = newInserter(ctx, into, file.Ignore || file.Local && !file.Replace, file.Replace, false); err != nil {
 		return nil, err
 	}
-	p.view = into.view
 	if p.charset, err = fileCharset(session.Of(ctx), file.Format.Charset); err != nil {
 		return nil, err
 	}

@@ -18,12 +18,16 @@ func Recognize(c *syntax.Cursor) (session.Handler, bool) {
 func compile(ctx *sql.Context, src session.Source) (session.Plan, error) {
 	text, ignore := withoutModifiers(nameProposedRow(src.Text, src.Mode), src.Mode)
 	text, alias := withoutDeleteAlias(text, src.Mode)
+	text, row := withoutRowAlias(text, src.Mode)
 	statement, err := syntax.Parse(text, src.Mode)
 	if err != nil {
 		return nil, err
 	}
 	switch node := statement.(type) {
 	case *ast.Insert:
+		if list, ok := node.Rows.(*ast.AliasedValues); ok && row != nil {
+			list.As, list.Columns = row.As, row.Columns
+		}
 		if node.Returning == nil && node.With == nil {
 			return compileInsert(ctx, node, ignore, src)
 		}
@@ -67,6 +71,30 @@ func withoutDeleteAlias(text string, mode syntax.Mode) (_, alias string) {
 	}
 	name := c.Next()
 	return blank(text, start, name.End()), name.Value(mode)
+}
+
+// withoutRowAlias takes out the alias of INSERT ... SET, which vitess knows only after VALUES.
+func withoutRowAlias(text string, mode syntax.Mode) (string, *ast.AliasedValues) {
+	c := syntax.NewCursor(text, mode)
+	if !c.Accept("INSERT") {
+		return text, nil
+	}
+	if c.Until("SET", "VALUES", "SELECT"); !c.At("SET") {
+		return text, nil
+	}
+	c.Until("AS", "ON")
+	start := c.Peek().Pos
+	if !c.Accept("AS") || !c.Peek().IsName() {
+		return text, nil
+	}
+	row := &ast.AliasedValues{As: ast.NewTableIdent(c.Next().Value(mode))}
+	for more := c.Accept("("); more; more = c.Accept(",") {
+		row.Columns = append(row.Columns, ast.NewColIdent(c.Next().Value(mode)))
+	}
+	if row.Columns != nil && !c.Accept(")") {
+		return text, nil
+	}
+	return blank(text, start, c.Last().End()), row
 }
 
 func blank(text string, start, end int) string {

@@ -55,12 +55,12 @@ func nameProposedRow(text string, mode syntax.Mode) string {
 
 // aliasRow describes the proposed row, under the names that VALUES (...) AS alias (columns) gives it.
 func aliasRow(into *destination, list *ast.AliasedValues) []query.RowSource {
-	row := query.RowSource{Name: proposedRow, Table: into.def, QualifiedOnly: true}
+	row := query.RowSource{Name: proposedRow, Table: into.shown, QualifiedOnly: true}
 	if list != nil && !list.As.IsEmpty() {
 		row.Name = list.As.String()
 	}
 	if list != nil && len(list.Columns) == len(into.columns) && len(list.Columns) > 0 {
-		row.Table, row.QualifiedOnly = into.def.Clone(), false
+		row.Table, row.QualifiedOnly = into.shown.Clone(), false
 		for i, column := range row.Table.Columns {
 			renamed := *column
 			renamed.Name = proposedRow + strconv.Itoa(i)
@@ -91,7 +91,7 @@ func borrowColumns(source ast.SelectStatement, into *destination, assignments as
 		if scope != nil && !variable {
 			_, variable = scope.Resolve(qualifier, name)
 		}
-		if !variable && qualifier != proposedRow && qualifier != into.name && (qualifier != "" || into.def.ColumnIndex(name) < 0) {
+		if !variable && qualifier != proposedRow && qualifier != into.name && (qualifier != "" || into.shown.ColumnIndex(name) < 0) {
 			block.SelectExprs = append(block.SelectExprs, &ast.AliasedExpr{Expr: new(*column)})
 			*column = ast.ColName{Qualifier: ast.TableName{Name: ast.NewTableIdent(sourceRow)}, Name: ast.NewColIdent(strconv.Itoa(count))}
 			count++
@@ -121,25 +121,22 @@ func withoutZone(typ sql.Type) sql.Type {
 }
 
 func compileUpsert(ctx *sql.Context, into *destination, nodes ast.OnDup, others []query.RowSource, src session.Source) (u *upsert, err error) {
-	if into.viaView {
-		return nil, sqlerr.Unsupported("ON DUPLICATE KEY UPDATE through a view")
-	}
 	s := session.Of(ctx)
 	u = &upsert{assigned: make([]bool, len(into.def.Columns))}
 	values := assignedValues(ast.AssignmentExprs(nodes))
 	if err := into.requireReads(s, values, others[0].Name); err != nil {
 		return nil, err
 	}
-	if u.values, err = query.CompileScalars(ctx, values, src, append([]query.RowSource{{Name: into.name, Table: into.def}}, others...)...); err != nil {
+	if u.values, err = query.CompileScalars(ctx, values, src, append([]query.RowSource{{Name: into.name, Table: into.shown}}, others...)...); err != nil {
 		return nil, err
 	}
 	next := 0
 	for _, node := range nodes {
-		a := assignment{column: into.def.ColumnIndex(node.Name.Name.String())}
+		a := assignment{column: into.shown.ColumnIndex(node.Name.Name.String())}
 		if qualifier := node.Name.Qualifier.Name.String(); a.column < 0 || qualifier != "" && qualifier != into.name {
 			return nil, sqlerr.BadField.New(strings.TrimPrefix(qualifier+"."+node.Name.Name.String(), "."), "field list")
 		}
-		column := into.def.Columns[a.column]
+		column := into.shown.Columns[a.column]
 		if err := into.require(s, sql.PrivilegeType_Update, column.Name); err != nil {
 			return nil, err
 		}
@@ -169,7 +166,7 @@ func (d *destination) requireReads(s *session.Session, exprs []ast.Expr, alias s
 			qualifier, name := column.Qualifier.Name.String(), column.Name.String()
 			if qualifier == proposedRow {
 				column.Qualifier.Name = ast.NewTableIdent(alias)
-			} else if err == nil && (qualifier == "" || qualifier == d.name) && d.def.ColumnIndex(name) >= 0 {
+			} else if err == nil && (qualifier == "" || qualifier == d.name) && d.shown.ColumnIndex(name) >= 0 {
 				err = d.require(s, sql.PrivilegeType_Select, name)
 			}
 		})

@@ -77,6 +77,9 @@ func (p *program) plan(ctx *sql.Context) (planner *plan.Planner, root exec.Node,
 
 // guard keeps DDL off the tables whose rows the statement locks.
 func (p *program) guard(ctx *sql.Context) error {
+	if err := session.Of(ctx).RequireLocked(p.Named...); err != nil {
+		return err
+	}
 	if err := session.Of(ctx).AwaitTables(ctx, p.Stored); err != nil {
 		return err
 	}

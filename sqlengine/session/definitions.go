@@ -3,6 +3,7 @@ package session
 import (
 	"fmt"
 	"math"
+	"math/big"
 	"runtime"
 	"slices"
 	"strings"
@@ -203,6 +204,50 @@ func (d *VariableDefinition) Check(v any) (any, error) {
 		return collation.Name(), nil
 	}
 	return d.convert(v)
+}
+
+// Nearest returns the end of a numeric variable's range, if v is an integer beyond it. percodb's own variables
+// have none, since a slip in one of them could discard history or stop triggers.
+func (d *VariableDefinition) Nearest(v any) (any, bool) {
+	outside, isInteger := wideInteger(v)
+	inside, isNumeric := wideInteger(d.Default)
+	if !isInteger || !isNumeric || d.Switch || strings.HasPrefix(d.Name, "percodb_") {
+		return nil, false
+	}
+	narrow := func(n *big.Int) any {
+		if n.IsInt64() {
+			return n.Int64()
+		}
+		return n.Uint64()
+	}
+	fits := func(n *big.Int) bool {
+		converted, _, err := d.typ.Convert(sql.NewEmptyContext(), narrow(n))
+		same, ok := wideInteger(converted)
+		return err == nil && ok && same.Cmp(n) == 0
+	}
+	if fits(outside) || !fits(inside) {
+		return nil, false
+	}
+	// The library keeps the bounds to itself, so they are found by halving.
+	for {
+		middle := new(big.Int).Add(inside, outside)
+		switch middle.Rsh(middle, 1); {
+		case middle.Cmp(inside) == 0 || middle.Cmp(outside) == 0:
+			return narrow(inside), true
+		case fits(middle):
+			inside = middle
+		default:
+			outside = middle
+		}
+	}
+}
+
+func wideInteger(v any) (*big.Int, bool) {
+	bits, unsigned, ok := value.Integer(v)
+	if unsigned {
+		return new(big.Int).SetUint64(uint64(bits)), ok
+	}
+	return big.NewInt(bits), ok
 }
 
 func (d *VariableDefinition) convert(v any) (any, error) {

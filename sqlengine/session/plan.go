@@ -78,6 +78,8 @@ type Column struct {
 	Name, OrgName, Table, OrgTable, Database             string
 	Type                                                 sql.Type
 	Nullable, PrimaryKey, Unique, Indexed, AutoIncrement bool
+	// Coercible marks a column made of literals, whose collation yields to a stored column's.
+	Coercible bool
 	// OutParameter marks the result set that returns the parameters of a prepared CALL.
 	OutParameter bool
 }

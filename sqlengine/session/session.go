@@ -165,6 +165,8 @@ type Transaction struct {
 	LockedTables map[string]bool
 	// ReadLocked has the guard keys held by FLUSH TABLES WITH READ LOCK.
 	ReadLocked map[string]bool
+	// LockedNames are those that LOCK TABLES gave.
+	LockedNames []TableUse
 	// NamedLocks counts the GET_LOCK calls not yet released.
 	NamedLocks map[string]int
 	// Background transactions lose deadlocks with clients.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/percodb/percodb/sqlengine/catalog"
 	"github.com/percodb/percodb/sqlengine/sqlerr"
+	"github.com/percodb/percodb/sqlengine/syntax"
 	"github.com/percodb/percodb/sqlengine/table"
 	"github.com/percodb/percodb/txn"
 )
@@ -139,6 +140,29 @@ func (s *Session) LockTable(ctx *sql.Context, key string, write bool) (err error
 	return err
 }
 
+// TableUse is a table or view, and the name that a statement gives it.
+type TableUse struct{ Database, Name, Alias string }
+
+// RequireLocked refuses a table that LOCK TABLES left out. What views, triggers and functions use comes with them.
+func (s *Session) RequireLocked(uses ...TableUse) error {
+	if s.LockedNames == nil || s.Inside > 1 {
+		return nil
+	}
+	for _, use := range uses {
+		if _, temporary := s.temporaries[relationName{use.Database, use.Name}]; !temporary && !slices.Contains(s.LockedNames, use) {
+			return sqlerr.TableNotLocked.New(use.Alias)
+		}
+	}
+	return nil
+}
+
+// FollowRename lets a table under LOCK TABLES be used by its new name.
+func (s *Session) FollowRename(from, to syntax.ObjectName) {
+	if slices.ContainsFunc(s.LockedNames, func(use TableUse) bool { return use.Database == from.Database && use.Name == from.Name }) {
+		s.LockedNames = append(s.LockedNames, TableUse{to.Database, to.Name, to.Name})
+	}
+}
+
 // UnlockTables ends LOCK TABLES.
 func (s *Session) UnlockTables() {
 	for key := range s.LockedTables {
@@ -146,7 +170,7 @@ func (s *Session) UnlockTables() {
 			s.Owner.Unlock([]byte(key))
 		}
 	}
-	s.LockedTables = nil
+	s.LockedTables, s.LockedNames = nil, nil
 }
 
 // ReadLock takes one of the locks of FLUSH TABLES WITH READ LOCK, which outlast BEGIN and LOCK TABLES.

@@ -13,6 +13,8 @@ var (
 	InvalidGeometry       = Code{3037, "22023", "Invalid GIS data provided to function %s."}
 	BitOperandSizes       = Code{3513, "HY000", "Binary operands of bitwise operators must be of equal length"}
 	WrongArgumentType     = Code{3064, "HY000", "Incorrect type for argument %d in function %s."}
+	LongitudeOutOfRange   = Code{3616, "22S02", "Longitude %f is out of range in function %s. It must be within (-180.000000, 180.000000]."}
+	LatitudeOutOfRange    = Code{3617, "22S03", "Latitude %f is out of range in function %s. It must be within [-90.000000, 90.000000]."}
 	WrongSRIDForColumn    = Code{3643, "HY000", "The SRID of the geometry does not match the SRID of the column '%s'."}
 	RegexpIndex           = Code{3686, "HY000", "Index out of bounds in regular expression search."}
 	RegexpArgument        = Code{3685, "HY000", "Illegal argument to a regular expression."}
@@ -38,5 +40,7 @@ var (
 	InvalidJSONCast     = Code{3156, "22018", "Invalid JSON value for CAST to %s from column %s at row %d"}
 	JSONTooDeep         = Code{3157, "22032", "The JSON document exceeds the maximum depth."}
 	JSONNullKey         = Code{3158, "22032", "JSON documents may not contain NULL member names."}
+	JSONValueMissing    = Code{3966, "22035", "No value was found by 'json_value' on the specified path."}
+	JSONValuesSeveral   = Code{3967, "22034", "More than one value was found by 'json_value' on the specified path."}
 	JSONPathNotCell     = Code{3165, "42000", "A path expression is not a path to a cell in an array."}
 )

@@ -62,7 +62,7 @@ var (
 	DefaultFromAuto       = Code{3768, "HY000", "Default value expression of column '%s' cannot refer to an auto-increment column."}
 	DefaultDisallowed     = Code{3769, "HY000", "Default value expression of column '%s' contains a disallowed function."}
 	DefaultFunction       = Code{3770, "HY000", "Default value expression of column '%s' contains a disallowed function: %s."}
-	DefaultDependency     = Code{3771, "HY000", "Column '%s' of table '%s' has a default value expression dependency and cannot be dropped or renamed."}
+	DefaultDependency     = Code{3766, "HY000", "Column '%s' of table '%s' has a default value expression dependency and cannot be dropped or renamed."}
 	VariableInDefinition  = Code{3772, "HY000", "Default value expression of column '%s' cannot refer user or system variables."}
 	FunctionalDependency  = Code{3837, "HY000", "Column '%s' has a functional index dependency and cannot be dropped or renamed."}
 	CheckColumnDependency = Code{3959, "HY000", "Check constraint '%s' uses column '%s', hence column cannot be dropped or renamed."}

@@ -11,6 +11,7 @@ type rewrite func(tokens []Token, mode Mode) ([]Token, error)
 // rewrites run in this order, one a line.
 var rewrites = []rewrite{
 	rewriteLiterals,
+	rewriteJSONValues,
 	rewriteCalls,
 	rewritePredicates,
 	rewriteMemberOf,

@@ -12,8 +12,8 @@ import (
 // TIMESTAMP before a string, as in `date literal`('2024-01-31').
 const LiteralSuffix = " literal"
 
-// ReturningFunction is JSON_VALUE with RETURNING. Its third argument is NULL,
-// cast to the type.
+// ReturningFunction is JSON_VALUE with clauses. Its third argument is NULL, cast to the type. Then come, for
+// ON EMPTY and for ON ERROR, whether to fail and the value to give otherwise.
 const ReturningFunction = "json_value returning"
 
 // compoundUnits are reserved, and vitess takes only a name for an interval's unit.
@@ -23,7 +23,7 @@ var compoundUnits = wordSet(`year_month day_hour day_minute day_second day_micro
 // rewriteCalls respells the functions whose arguments have a grammar of their own.
 func rewriteCalls(tokens []Token, _ Mode) ([]Token, error) {
 	if !slices.ContainsFunc(tokens, func(t Token) bool {
-		return t.Kind == Word && t.IsAny("DATE", "TIME", "TIMESTAMP", "INTERVAL", "TRIM", "SUBSTRING", "SUBSTR", "MID", "JSON_VALUE",
+		return t.Kind == Word && t.IsAny("DATE", "TIME", "TIMESTAMP", "INTERVAL", "TRIM", "SUBSTRING", "SUBSTR", "MID",
 			"CAST", "CONVERT", "TIMESTAMPADD", "TIMESTAMPDIFF", "WEIGHT_STRING")
 	}) {
 		return tokens, nil
@@ -39,9 +39,7 @@ func rewriteCalls(tokens []Token, _ Mode) ([]Token, error) {
 		case t.Is("("):
 			names = append(names, len(out)-1)
 		case t.Is(")") && len(names) > 0:
-			if names = names[:len(names)-1]; name.Text == Quote(ReturningFunction) {
-				out = append(out, made(")")...)
-			}
+			names = names[:len(names)-1]
 		case t.IsAny("DATE", "TIME", "TIMESTAMP") && (next.Kind == String || next.Kind == Param) && !tokenAt(tokens, i-1).Is("OF"):
 			out = append(out, standIn(Quote(strings.ToLower(t.Text)+LiteralSuffix)+"("+next.Text+")", t, next)...)
 			i++
@@ -61,12 +59,6 @@ func rewriteCalls(tokens []Token, _ Mode) ([]Token, error) {
 				out, i = append(out, standIn(text, tokens[i:i+n]...)...), i+n-1
 				continue
 			}
-		case t.Is("RETURNING") && name.Is("JSON_VALUE"):
-			out[at] = standIn(Quote(ReturningFunction), name)[0]
-			out = append(out, made(", CAST(NULL AS")...)
-			continue
-		case t.Is("ON") && next.IsAny("EMPTY", "ERROR") && (name.Is("JSON_VALUE") || name.Text == Quote(ReturningFunction)):
-			return nil, sqlerr.Unsupported("JSON_VALUE with ON EMPTY or ON ERROR")
 		case t.Is("AS") && name.Is("WEIGHT_STRING"):
 			return nil, sqlerr.Unsupported("WEIGHT_STRING()")
 		case name.Is("CAST") && (matches(tokens, i, "AT", "TIME", "ZONE") || matches(tokens, i, "ARRAY", ")")):
@@ -93,4 +85,54 @@ func castTarget(tokens []Token, i int) (text string, n int) {
 		}
 	}
 	return "", 0
+}
+
+// rewriteJSONValues turns the clauses of JSON_VALUE into arguments.
+func rewriteJSONValues(tokens []Token, _ Mode) ([]Token, error) {
+	for i := 0; i < len(tokens); i++ {
+		if tokens[i].Kind != Word || !matches(tokens, i, "JSON_VALUE", "(") {
+			continue
+		}
+		end := partner(tokens, i+1)
+		if end < 0 {
+			break
+		}
+		rest, onError := cutResponse(tokens[:end], "ERROR")
+		rest, onEmpty := cutResponse(rest, "EMPTY")
+		target := made("CHAR(512)")
+		// The type is short, and follows the path.
+		for at := len(rest) - 1; at > i+3 && !rest[at].IsAny("JSON_VALUE", "RETURNING") && rest[at].Kind != String && rest[at].Kind != Param; at-- {
+			if rest[at-1].Is("RETURNING") {
+				rest, target = rest[:at-1], rest[at:]
+				break
+			}
+		}
+		if len(rest) < end {
+			clauses := slices.Concat(made(", CAST(NULL AS"), target, made(")"), onEmpty, onError)
+			tokens[i] = standIn(Quote(ReturningFunction), tokens[i])[0]
+			tokens = slices.Replace(tokens, len(rest), end, clauses...)
+		}
+	}
+	return tokens, nil
+}
+
+// cutResponse takes NULL, ERROR or DEFAULT literal, then ON and the event, off the end of tokens.
+func cutResponse(tokens []Token, event string) (rest, arguments []Token) {
+	const longestLiteral = 2
+	on := len(tokens) - 2
+	switch {
+	case !matches(tokens, on, "ON", event):
+	case matches(tokens, on-1, "ERROR"):
+		return tokens[:on-1], made(", TRUE, NULL")
+	default:
+		for at := on - 2; at >= on-1-longestLiteral; at-- {
+			if matches(tokens, at, "DEFAULT") {
+				return tokens[:at], slices.Concat(made(", FALSE,"), tokens[at+1:on])
+			}
+		}
+		if matches(tokens, on-1, "NULL") {
+			tokens = tokens[:on-1]
+		}
+	}
+	return tokens, made(", FALSE, NULL")
 }

@@ -83,6 +83,11 @@ func nearestInteger(d *apd.Decimal, unsigned bool) nearest {
 // integerAgainstConstant orders an integer and a constant of any kind of
 // number, which is converted once a run instead of the integer once a row.
 func integerAgainstConstant(ctx *sql.Context, integer, constant sql.Expression) Order {
+	if n, ok := integer.(*eval.Node); ok && n.Held != nil {
+		return eval.Map2(eval.Decimals(ctx, integer), exactNumbers(ctx, constant), func(_ *sql.Context, a, b *apd.Decimal) (int, bool, error) {
+			return a.Cmp(b), true, nil
+		})
+	}
 	unsigned := eval.ClassOf(ctx, integer) != value.Signed
 	order := orderIntegers(unsigned, unsigned)
 	bound := eval.Memo(eval.Pure(exactNumbers(ctx, constant), func(d *apd.Decimal) nearest { return nearestInteger(d, unsigned) }))

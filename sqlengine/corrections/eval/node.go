@@ -34,6 +34,8 @@ type Node struct {
 	// Nullable is set by a builder whose operation can make NULL of other
 	// values. NeverNull is set by one that does not pass on an operand's NULL.
 	Nullable, NeverNull bool
+	// Held is set in a variable. It reads the number that the variable holds now, which may be finer than its type.
+	Held Reader[any]
 
 	typ   sql.Type
 	boxed func(*sql.Context, sql.Row) (any, error)

@@ -100,6 +100,9 @@ func NumericClass(ctx *sql.Context, e sql.Expression) value.Class {
 
 // numbers reads e as a Go number, or as a string to take one from.
 func numbers(ctx *sql.Context, e sql.Expression, target string) Reader[any] {
+	if n, ok := e.(*Node); ok && n.Held != nil {
+		return n.Held
+	}
 	typ := e.Type(ctx)
 	if class := value.ClassOf(typ); class.IsNumber() || class == value.Text {
 		return Values(e)

@@ -52,6 +52,9 @@ type Derivation struct {
 	Coercibility Coercibility
 }
 
+// Yields reports whether a string takes the collation of a column that it meets.
+func (d Derivation) Yields() bool { return d.Coercibility == System || d.Coercibility == Coercible }
+
 // Traits are what an expression has besides a type.
 type Traits struct {
 	Derivation

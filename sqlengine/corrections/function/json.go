@@ -36,7 +36,7 @@ var jsonReaders = family{
 	"json_overlaps":          define("jj", integer, func(c *call) any { return overlaps(c.json(0), c.json(1)) }).predicate(),
 	"json_search":            define("jst|s?*p", document, search),
 	syntax.MemberOfFunction:  define("vj", integer, memberOf).predicate(),
-	syntax.ReturningFunction: prepare("jpa?", typedScalarAt),
+	syntax.ReturningFunction: prepare("jpa?ia?ia?", typedScalarAt),
 	"json_valid":             define("s", integer, valid).predicate(),
 	"json_quote": define("s", jsonText(unbounded), func(c *call) any {
 		if !c.requireText() {
@@ -112,17 +112,33 @@ func scalarAt(c *call) any {
 	return nil
 }
 
-// typedScalarAt is NULL where a column of the type would refuse the value.
+// typedScalarAt takes it as an error where a column of the type would refuse the value.
 func typedScalarAt(c *call) (sql.Type, body) {
+	const onEmpty, onError = 3, 5
 	typ := c.exprs[2].Type(c.ctx)
 	if t, ok := typ.(sql.StringType); ok {
 		typ = jsonText(upTo(cmp.Or(int(t.Length()), eval.Unbounded)))(c)
 	}
 	store := assign.New(nil, typ)
+	respond := func(c *call, clause int, problem error) any {
+		if c.int(clause) != 0 {
+			return c.fail(problem)
+		}
+		if c.args[clause+1].null {
+			return nil
+		}
+		v, err := store(c.ctx, c.args[clause+1].other, assign.Place{Column: "json_value"})
+		if err != nil {
+			return c.fail(err)
+		}
+		return v
+	}
 	return typ, func(c *call) any {
 		matches := c.path(1).Find(c.json(0))
-		if len(matches) != 1 {
-			return nil
+		if len(matches) == 0 {
+			return respond(c, onEmpty, sqlerr.JSONValueMissing.New())
+		} else if len(matches) > 1 {
+			return respond(c, onError, sqlerr.JSONValuesSeveral.New())
 		}
 		var v any = types.JSONDocument{Val: matches[0].Node}
 		switch class := value.ClassOf(typ); {
@@ -133,7 +149,10 @@ func typedScalarAt(c *call) (sql.Type, body) {
 		case !class.IsNumber():
 			v = jsondoc.Unquoted(matches[0].Node)
 		}
-		v, _ = store(c.ctx, v, assign.Place{})
+		v, err := store(c.ctx, v, assign.Place{Column: "json_value"})
+		if err != nil {
+			return respond(c, onError, err)
+		}
 		return v
 	}
 }

@@ -113,12 +113,32 @@ func shape(letters string, typeOf result) definition {
 			if !value.IsWellKnownBinary(stored[types.SRIDSize:]) {
 				return c.fail(sqlerr.InvalidGeometry.New(c.name))
 			}
-			if !c.room(len(stored)) {
+			if !c.room(len(stored)) || !c.onGlobe(v) {
 				return nil
 			}
 		}
 		return v
 	})
+}
+
+// onGlobe refuses a geographic shape with a coordinate out of range, as when longitude is given for latitude.
+func (c *call) onGlobe(g types.GeometryValue) bool {
+	west, south, east, north := g.BBox()
+	switch {
+	case g.GetSRID() != types.GeoSpatialSRID:
+	case west < -180 || east > 180:
+		c.fail(sqlerr.LongitudeOutOfRange.New(farther(west, east), c.name))
+	case south < -90 || north > 90:
+		c.fail(sqlerr.LatitudeOutOfRange.New(farther(south, north), c.name))
+	}
+	return c.err == nil
+}
+
+func farther(low, high float64) float64 {
+	if -low > high {
+		return low
+	}
+	return high
 }
 
 // planar refuses what the library would measure wrongly: coordinates on the

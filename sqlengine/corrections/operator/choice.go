@@ -152,6 +152,11 @@ func Extreme(name string, sign int) eval.Builder {
 			candidates[i] = eval.Coerce(ctx, arg, compared)
 		}
 		order := compare.Values(compared)
+		if !compared.Equals(typ) {
+			for i, arg := range args {
+				candidates[i] = orZeroDate(ctx, arg, compared)
+			}
+		}
 		n := eval.Coerce(ctx, varying(eval.NewBoxed(compared, func(ctx *sql.Context, row sql.Row) (best any, err error) {
 			for _, candidate := range candidates {
 				v, err := candidate.Eval(ctx, row)
@@ -167,6 +172,27 @@ func Extreme(name string, sign int) eval.Builder {
 		})), typ)
 		n.Traits, n.Nullable = traits, !compared.Equals(typ)
 		return n, nil
+	})
+}
+
+// orZeroDate converts e to a date type. What is no date counts as the zero date.
+func orZeroDate(ctx *sql.Context, e sql.Expression, typ sql.Type) *eval.Node {
+	held, load := eval.Hold(ctx, e)
+	date := eval.Coerce(ctx, held, typ)
+	return eval.NewBoxed(typ, func(ctx *sql.Context, row sql.Row) (any, error) {
+		if load != nil {
+			if err := load(ctx, row); err != nil {
+				return nil, err
+			}
+		}
+		if v, err := held.Eval(ctx, row); v == nil || err != nil {
+			return nil, err
+		}
+		v, err := date.Eval(ctx, row)
+		if v == nil && err == nil {
+			return types.ZeroTime, nil
+		}
+		return v, err
 	})
 }
 

@@ -32,6 +32,8 @@ type Statement struct {
 	Matches    []*Match
 	// Stored are the definitions of all the stored tables that it reads.
 	Stored []*catalog.Table
+	// Named are the tables and views that its own text names.
+	Named []session.TableUse
 	// Locked are the tables under a locking clause.
 	Locked []*Table
 	// Transient means that the binding holds only for this run: it took the type

@@ -9,6 +9,7 @@ import (
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
 	"github.com/percodb/percodb/sqlengine/corrections"
+	"github.com/percodb/percodb/sqlengine/corrections/eval"
 	"github.com/percodb/percodb/sqlengine/session"
 	"github.com/percodb/percodb/sqlengine/sqlerr"
 )
@@ -82,6 +83,9 @@ func (b *Binder) derived(at position, source *Derived, table *namedTable, given 
 	}
 	if !mayMerge || !mergeable(block, at.optional) {
 		source.References++
+		for i, output := range block.Outputs {
+			columns[i].Coercible = eval.TraitsOf(b.ctx, output.Expr.Value).Yields()
+		}
 		r, result := b.relation(at.scope, source, table, columns)
 		r.Needs, r.keys = block.Outer, resultKeys(block, r.First)
 		return result, nil
@@ -156,11 +160,11 @@ func (b *Binder) unify(rows [][]sql.Expression) ([]session.Column, error) {
 			exprs[j] = row[i]
 			columns[i].Nullable = columns[i].Nullable || row[i].IsNullable(b.ctx)
 		}
-		typ, err := corrections.Unify(b.ctx, exprs)
+		typ, traits, err := eval.Unify(b.ctx, "UNION", exprs)
 		if err != nil {
 			return nil, err
 		}
-		columns[i].Type = typ
+		columns[i].Type, columns[i].Coercible = typ, traits.Yields()
 		for _, row := range rows {
 			row[i] = corrections.Convert(b.ctx, row[i], typ)
 		}

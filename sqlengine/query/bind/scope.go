@@ -169,7 +169,7 @@ func (b *Binder) valueOf(c *column) *Expr {
 	}
 	var value sql.Expression
 	if c.stored == nil {
-		value = corrections.Field(c.slot, c.Type, c.Name, c.Nullable)
+		value = corrections.ResultField(c.slot, c.Column)
 	} else {
 		stored := *c.stored
 		stored.Nullable = c.Nullable

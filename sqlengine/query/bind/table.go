@@ -54,6 +54,9 @@ func (b *Binder) tableName(at position, name ast.TableName, node *ast.AliasedTab
 	if err != nil {
 		return joined{}, err
 	}
+	if len(b.views) == 0 {
+		b.Named = append(b.Named, session.TableUse{Database: table.database, Name: table.name, Alias: table.alias})
+	}
 	definitions := b.session.Catalog
 	def, found := b.session.Table(table.database, table.name)
 	switch {

@@ -9,6 +9,7 @@ import (
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
 	"github.com/percodb/percodb/sqlengine/corrections"
+	"github.com/percodb/percodb/sqlengine/corrections/eval"
 	"github.com/percodb/percodb/sqlengine/sqlerr"
 	"github.com/percodb/percodb/sqlengine/syntax"
 	"github.com/percodb/percodb/sqlengine/value"
@@ -224,7 +225,7 @@ func (b *Binder) completeShift(s *scope, call *WindowCall) (sql.Type, error) {
 		call.Args = append(call.Args, null)
 		return call.Args[0].Type, err
 	}
-	typ, err := corrections.Unify(b.ctx, []sql.Expression{call.Args[0].Value, call.Args[2].Value})
+	typ, _, err := eval.Unify(b.ctx, "lag", []sql.Expression{call.Args[0].Value, call.Args[2].Value})
 	if err != nil {
 		return nil, err
 	}
