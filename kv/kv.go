@@ -85,8 +85,27 @@ type Atomic interface {
 	Apply(b Batch, d Durability) error
 }
 
-// Spiller is a store with room for the private data of large transactions.
+// Writer takes versions and stamps. A *Batch is one.
+type Writer interface {
+	PutWrite(key []byte, w Write)
+	PutStamp(key []byte, s Stamp, ts Timestamp)
+}
+
+// Staged is a change to more rows than a Batch should hold. It copies what it is given, which must
+// come in key order, and within a row as the stamps in order and then the writes, newest first.
+type Staged interface {
+	Writer
+	// Seal ends the change, and reports any failure so far. The store has not changed yet.
+	Seal() error
+	// Apply makes all of a sealed change or none, as a Synced write. It takes little time.
+	Apply() error
+	// Close must be called last.
+	Close()
+}
+
+// Spiller is a store with room for large transactions.
 type Spiller interface {
+	Stage() Staged
 	// Scratch makes an empty store that no crash survives, and that Close removes.
 	Scratch() (Scratch, error)
 }
@@ -94,7 +113,7 @@ type Spiller interface {
 // Scratch is a temporary store.
 type Scratch interface {
 	Store
-	Atomic
+	Stage() Staged
 }
 
 // Cursor is a scan in progress.

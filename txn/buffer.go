@@ -2,7 +2,7 @@ package txn
 
 import (
 	"context"
-	"slices"
+	"sync"
 
 	"github.com/tidwall/btree"
 
@@ -10,13 +10,24 @@ import (
 	"github.com/percodb/percodb/oracle"
 )
 
-// writeOverhead approximates the memory that a buffered write takes beyond its bytes.
-const writeOverhead = 128
+// These approximate the memory that an entry and a write take beyond their bytes.
+const (
+	entryOverhead = 56
+	writeOverhead = 56
+)
+
+// entry is what a transaction has of one key in memory: its lock, and its writes.
+type entry struct {
+	key    string
+	newest *write
+	hold   *hold // Nil unless the lock is in the locker.
+	rowLock
+}
 
 // write is one buffered change.
 type write struct {
-	key     string
-	value   []byte
+	entry   *entry
+	value   string
 	deleted bool
 	seq     uint64
 	checked oracle.Timestamp // The snapshot at which the row was known unchanged. Zero for a blind write.
@@ -25,7 +36,7 @@ type write struct {
 
 // asVersion presents a write as the store would, with its seq for Commit and checked for Start.
 func (w *write) asVersion() kv.Write {
-	return kv.Write{Commit: kv.Timestamp(w.seq), Start: w.checked, Deleted: w.deleted, Value: w.value}
+	return kv.Write{Commit: kv.Timestamp(w.seq), Start: w.checked, Deleted: w.deleted, Value: asBytes(w.value)}
 }
 
 // asOf returns the newest write in the chain that a reader at seq sees, or nil.
@@ -36,47 +47,95 @@ func (w *write) asOf(seq uint64) *write {
 	return w
 }
 
-// buffer holds a transaction's writes, each numbered. Numbers are never reused, even after an undo.
-// The writes up to spill.seq have moved to scratch space, and the later ones are in memory.
+// buffer holds a transaction's row locks, and its writes, each numbered. Numbers are never reused, even
+// after an undo. The writes up to spill.seq have moved to scratch space, and the later ones are in memory.
 type buffer struct {
-	seq   uint64
-	rows  btree.Map[string, *write] // The newest write to each key.
-	log   []*write                  // In order of seq.
-	size  int
-	spill *spill
+	seq     uint64
+	entries entries
+	log     slab[write] // In order of seq.
+	arena   arena
+	size    int
+	spill   *spill
+
+	// ordered has the entries of the first orderedWrites of the log, and perhaps others. Only a scan needs it.
+	ordered       btree.Map[string, *entry]
+	orderedWrites int
+	partialOrders int
+
+	// shared is set once other transactions call lockOn, and then guards what that reads.
+	shared *sync.RWMutex
+}
+
+func (b *buffer) beginEdit() {
+	if b.shared != nil {
+		b.shared.Lock()
+	}
+}
+
+func (b *buffer) endEdit() {
+	if b.shared != nil {
+		b.shared.Unlock()
+	}
 }
 
 func (b *buffer) empty() bool { return !b.changedSince(0) }
 
 // changedSince reports whether a write after seq still stands.
 func (b *buffer) changedSince(seq uint64) bool {
-	if n := len(b.log); n > 0 {
-		return b.log[n-1].seq > seq
+	if n := b.log.len; n > 0 {
+		return b.log.at(n-1).seq > seq
 	}
 	return b.spill != nil && b.spill.standing(b.spill.seq) > seq
 }
 
-func (b *buffer) add(w *write) {
+// entry returns a key's entry, which it makes if need be. That is valid until the next spill.
+func (b *buffer) entry(key []byte) *entry {
+	hash := hashOf(asString(key))
+	e := b.entries.find(asString(key), hash)
+	if e == nil {
+		b.beginEdit()
+		e = b.entries.add(b.arena.keep(key), hash)
+		b.endEdit()
+		b.size += len(key) + entryOverhead
+	}
+	return e
+}
+
+func (b *buffer) setLock(e *entry, l rowLock) {
+	b.beginEdit()
+	e.rowLock = l
+	b.endEdit()
+}
+
+// lockOn returns the mode in which the transaction has locked a row, if it has.
+func (b *buffer) lockOn(ctx context.Context, key []byte) (mode LockMode, held bool, err error) {
+	if e := b.entries.find(asString(key), hashOf(asString(key))); e != nil && e.held {
+		return e.mode, true, nil
+	}
+	l, err := b.spill.lockOn(ctx, key)
+	return l.mode, l.held, err
+}
+
+func (b *buffer) add(e *entry, value []byte, deleted bool, checked oracle.Timestamp) {
 	b.seq++
-	w.seq = b.seq
-	w.hidden, _ = b.rows.Set(w.key, w)
-	b.log = append(b.log, w)
-	b.size += len(w.key) + len(w.value) + writeOverhead
+	w := b.log.push()
+	*w = write{entry: e, value: b.arena.keep(value), deleted: deleted, seq: b.seq, checked: checked, hidden: e.newest}
+	e.newest = w
+	b.size += len(value) + writeOverhead
 }
 
 // undo removes the writes after seq.
 func (b *buffer) undo(seq uint64) {
-	n := len(b.log)
-	for ; n > 0 && b.log[n-1].seq > seq; n-- {
-		w := b.log[n-1]
-		if w.hidden != nil {
-			b.rows.Set(w.key, w.hidden)
-		} else {
-			b.rows.Delete(w.key)
+	n := b.log.len
+	for ; n > 0 && b.log.at(n-1).seq > seq; n-- {
+		w := b.log.at(n - 1)
+		if w.entry.newest = w.hidden; w.hidden == nil {
+			b.ordered.Delete(w.entry.key)
 		}
-		b.size -= len(w.key) + len(w.value) + writeOverhead
+		b.size -= len(w.value) + writeOverhead
 	}
-	b.log = slices.Delete(b.log, n, len(b.log))
+	b.log.truncate(n)
+	b.orderedWrites = min(b.orderedWrites, n)
 	if b.spill != nil {
 		b.spill.undo(seq)
 	}
@@ -84,14 +143,20 @@ func (b *buffer) undo(seq uint64) {
 
 // get returns the newest write to key at or before seq, as a version, or the zero Write.
 func (b *buffer) get(ctx context.Context, key []byte, seq uint64) (kv.Write, error) {
-	newest, _ := b.rows.Get(asString(key))
-	if w := newest.asOf(seq); w != nil {
-		return w.asVersion(), nil
+	return b.versionOf(ctx, b.entries.find(asString(key), hashOf(asString(key))), key, seq)
+}
+
+// versionOf is get, given the key's entry or nil.
+func (b *buffer) versionOf(ctx context.Context, e *entry, key []byte, seq uint64) (kv.Write, error) {
+	if e != nil {
+		if w := e.newest.asOf(seq); w != nil {
+			return w.asVersion(), nil
+		}
 	}
-	if b.spill != nil {
-		return b.spill.get(ctx, key, seq)
+	if !b.spill.mayHave(key) {
+		return kv.Write{}, nil
 	}
-	return kv.Write{}, nil
+	return b.spill.get(ctx, key, seq)
 }
 
 // scan returns the newest writes at or before seq, deletions included, as versions.
@@ -100,112 +165,32 @@ func (b *buffer) scan(ctx context.Context, bounds span, reverse bool, seq uint64
 	return &bufferCursor{ctx: ctx, b: b, rest: bounds, reverse: reverse, seq: seq}
 }
 
+// inOrder returns a tree that has every entry written so far within bounds.
+func (b *buffer) inOrder(bounds span) *btree.Map[string, *entry] {
+	// A bulk write is often followed by a few scans elsewhere, which should not pay for ordering it.
+	const manyWrites, maxPartialOrders = 4096, 8
+	partial := b.log.len-b.orderedWrites > manyWrites && b.partialOrders < maxPartialOrders
+	for i := b.orderedWrites; i < b.log.len; i++ {
+		if w := b.log.at(i); w.hidden == nil && (!partial || bounds.contains(asBytes(w.entry.key))) {
+			b.ordered.Set(w.entry.key, w.entry)
+		}
+	}
+	if partial {
+		b.partialOrders++
+	} else {
+		b.orderedWrites, b.partialOrders = b.log.len, 0
+	}
+	return &b.ordered
+}
+
 func (b *buffer) dropMemory() {
-	if len(b.log) > 0 {
-		b.rows.Clear()
-		clear(b.log)
-	}
-	if b.log, b.size = b.log[:0], 0; cap(b.log) > maxPooledEntries {
-		b.log = nil
-	}
+	b.entries.reset()
+	b.log.reset()
+	b.ordered.Clear()
+	b.size, b.orderedWrites, b.partialOrders = 0, 0, 0
 }
 
 func (b *buffer) reset() {
 	b.dropMemory()
-	b.seq, b.spill = 0, nil
+	b.seq, b.spill, b.shared = 0, nil, nil
 }
-
-// bufferCursor reads a buffer, and opens its sources again whenever the buffer has spilled.
-type bufferCursor struct {
-	ctx     context.Context
-	b       *buffer
-	rest    span
-	reverse bool
-	seq     uint64
-
-	source  kv.Cursor
-	memory  memoryCursor
-	spilled uint64 // The buffer's spill.seq when source was opened.
-	last    *kv.Row
-}
-
-func (c *bufferCursor) Next() *kv.Row {
-	if s := c.b.spill; c.source == nil || s != nil && s.seq != c.spilled && c.spilled < c.seq {
-		c.reopen()
-	}
-	c.last = c.source.Next()
-	return c.last
-}
-
-func (c *bufferCursor) reopen() {
-	if c.last != nil && c.reverse {
-		c.rest.hi = slices.Clone(c.last.Key)
-	} else if c.last != nil {
-		c.rest.lo = kv.Successor(c.last.Key)
-	}
-	c.Close()
-	c.memory = memoryCursor{rows: &c.b.rows, rest: c.rest, reverse: c.reverse, seq: c.seq}
-	c.source = &c.memory
-	if s := c.b.spill; s != nil {
-		c.spilled = s.seq
-		if c.source = s.scan(c.ctx, c.rest, c.reverse, c.seq); s.seq < c.seq {
-			c.source = &merged{over: &c.memory, under: c.source, reverse: c.reverse}
-		}
-	}
-}
-
-func (c *bufferCursor) Err() error {
-	if c.source == nil {
-		return nil
-	}
-	return c.source.Err()
-}
-
-func (c *bufferCursor) Close() {
-	if c.source != nil {
-		c.source.Close()
-	}
-}
-
-// memoryCursor reads the writes in memory. It seeks for each, as the tree may change between calls.
-type memoryCursor struct {
-	rows    *btree.Map[string, *write]
-	rest    span
-	reverse bool
-	seq     uint64
-	row     kv.Row
-	started bool
-}
-
-func (c *memoryCursor) Next() *kv.Row {
-	var found *write
-	lo, hi := asString(c.rest.lo), asString(c.rest.hi)
-	if c.reverse {
-		c.rows.Descend(hi, func(key string, w *write) bool {
-			if key != hi && key >= lo {
-				found = w.asOf(c.seq)
-			}
-			return found == nil && key >= lo
-		})
-	} else {
-		c.rows.Ascend(lo, func(key string, w *write) bool {
-			if key < hi && (key != lo || !c.started) {
-				found = w.asOf(c.seq)
-			}
-			return found == nil && key < hi
-		})
-	}
-	if found == nil {
-		return nil
-	}
-	c.row, c.started = kv.Row{Key: asBytes(found.key), Write: found.asVersion()}, true
-	if c.reverse {
-		c.rest.hi = c.row.Key
-	} else {
-		c.rest.lo = c.row.Key
-	}
-	return &c.row
-}
-
-func (c *memoryCursor) Err() error { return nil }
-func (c *memoryCursor) Close()     {}

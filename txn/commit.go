@@ -2,6 +2,8 @@ package txn
 
 import (
 	"context"
+	"iter"
+	"slices"
 
 	"github.com/percodb/percodb/kv"
 	"github.com/percodb/percodb/oracle"
@@ -41,9 +43,19 @@ func (t *Txn) commit(ctx context.Context) (ts oracle.Timestamp, err error) {
 		return t.snapshot, nil
 	}
 	t.closeIterators(0)
-	if t.db.pipeline == nil || t.opts.TwoPhase || t.writes.spill != nil {
+	spilled := t.writes.spill != nil
+	if spilled {
+		if err := t.spillAll(); err != nil {
+			return 0, err
+		}
+	}
+	large := spilled || t.db.spiller != nil && t.writes.size >= min(stagedSize, t.db.cfg.SpillSize/2)
+	switch {
+	case t.db.pipeline == nil || t.opts.TwoPhase || large && t.mustValidate():
 		ts, err = t.commitInTwoPhases(ctx)
-	} else {
+	case large:
+		ts, err = t.commitStaged(ctx)
+	default:
 		ts, err = t.commitInOnePhase(ctx)
 	}
 	if err == nil {
@@ -62,12 +74,11 @@ func (t *Txn) commitInOnePhase(ctx context.Context) (oracle.Timestamp, error) {
 			p.batch = nil
 		}
 	}()
-	t.writes.rows.Scan(func(key string, w *write) bool {
-		p.batch.PutWrite(asBytes(key), kv.Write{Deleted: w.deleted, Value: w.value})
-		return true
-	})
-	for key, mode := range t.lockedOnly {
-		p.batch.PutStamp(key, mode.stamp(), 0)
+	p.batch = slices.Grow(p.batch, t.writes.entries.len)
+	for e := range t.writes.entries.sorted {
+		if it, ok := e.item(); ok {
+			it.addTo(&p.batch, 0)
+		}
 	}
 	p.size, p.durability = t.writes.size, kv.Synced
 	if t.mustValidate() {
@@ -90,14 +101,57 @@ func (t *Txn) commitInOnePhase(ctx context.Context) (oracle.Timestamp, error) {
 
 func (t *Txn) mustValidate() bool { return t.opts.Isolation == Serializable && len(t.reads.spans) > 0 }
 
-// lockedOnly yields the rows in memory that need a stamp: those locked and not written.
-func (t *Txn) lockedOnly(yield func(key []byte, mode LockMode) bool) {
-	for key, h := range t.holds.byKey {
-		if !h.record {
-			continue
-		}
-		if _, written := t.writes.rows.Get(key); !written && !yield(asBytes(key), h.mode) {
+// item is a row that a commit writes, or only locked.
+type item struct {
+	key  []byte
+	w    kv.Write // As the buffer presents it.
+	mode LockMode
+}
+
+func (it *item) lockedOnly() bool { return it.w.Commit == 0 }
+
+// addTo gives b the record that the row has once committed.
+func (it *item) addTo(b kv.Writer, commit oracle.Timestamp) {
+	if it.lockedOnly() {
+		b.PutStamp(it.key, it.mode.stamp(), commit)
+	} else {
+		b.PutWrite(it.key, kv.Write{Commit: commit, Deleted: it.w.Deleted, Value: it.w.Value})
+	}
+}
+
+// item returns false if a commit leaves no record of the row.
+func (e *entry) item() (item, bool) {
+	it := item{key: asBytes(e.key), mode: e.mode}
+	if e.newest != nil {
+		it.w = e.newest.asVersion()
+	}
+	return it, e.newest != nil || e.record
+}
+
+// items yields, in key order, a buffer that is wholly in memory or wholly spilled. An item is valid until the next.
+func (b *buffer) items(ctx context.Context) iter.Seq2[item, error] {
+	return func(yield func(item, error) bool) {
+		if b.spill == nil {
+			for e := range b.entries.sorted {
+				if it, ok := e.item(); ok && !yield(it, nil) {
+					return
+				}
+			}
 			return
+		}
+		cursor := b.spill.scan(ctx, span{hi: asBytes(reservedEnd)}, false, b.seq)
+		cursor.locks = true
+		for row, err := range kv.Rows(cursor) {
+			var it item
+			if err == nil {
+				it = item{key: row.Key, w: row.Write, mode: Exclusive} // With no stamp, its write was undone.
+				if l := spilledLock(row); l.held {
+					it.mode = l.mode
+				}
+			}
+			if !yield(it, err) {
+				return
+			}
 		}
 	}
 }

@@ -60,10 +60,11 @@ type DB struct {
 	locks    locker
 	peers    peers
 
-	pipeline *pipeline // Nil if the store cannot commit in one phase.
+	pipeline *pipeline  // Nil if the store cannot commit in one phase.
+	spiller  kv.Spiller // Nil if the store has no room for large transactions.
 	registry registry
 	states   sync.Pool
-	spillers spillers
+	private  privateLockList
 	gc       collector
 	counters counters
 	opened   oracle.Timestamp
@@ -97,6 +98,7 @@ func Open(store kv.Store, cfg Config) (*DB, error) {
 		cfg.SpillSize = cmp.Or(cfg.SpillSize, DefaultClusterTxnSize)
 	}
 	cfg.SpillSize = cmp.Or(cfg.SpillSize, DefaultSpillSize)
+	cfg.SpillSize = min(cfg.SpillSize, maxEntries*entryOverhead*3/4)
 	if cfg.Clock == nil {
 		cfg.Clock = time.Now
 	}
@@ -104,6 +106,7 @@ func Open(store kv.Store, cfg Config) (*DB, error) {
 		cfg.OnError = func(err error) { slog.Error(err.Error()) }
 	}
 	db := &DB{cfg: cfg, store: store, states: sync.Pool{New: newState}}
+	db.spiller, _ = store.(kv.Spiller)
 	db.SetGCLifeTime(cmp.Or(cfg.GCLifeTime, DefaultGCLifeTime))
 	ctx, stop := context.WithCancel(context.Background())
 	db.stop = stop

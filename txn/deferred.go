@@ -14,6 +14,7 @@ import (
 // deferredLock is a hold that has not been granted yet.
 type deferredLock struct {
 	*hold
+	entry *entry // Nothing spills in a cluster.
 	// The statement relies on the row not having changed after since.
 	since oracle.Timestamp
 	seen  bool
@@ -23,21 +24,21 @@ type deferredLock struct {
 const maxDeferringRuns = 2
 
 // deferLock reports whether it has put the request off until the statement's end.
-func (t *Txn) deferLock(h *hold) bool {
+func (t *Txn) deferLock(e *entry, h *hold) bool {
 	shared, ok := t.db.locks.(*sharedLocks)
 	if !ok || t.statement.depth == 0 || t.statement.attempt >= maxDeferringRuns || t.snapshot == 0 || h.weaker != nil ||
 		!t.writes.changedSince(t.statement.start.seq) || !shared.looksFree(&h.request) {
 		return false
 	}
-	t.holds.deferred = append(t.holds.deferred, deferredLock{hold: h, since: t.snapshot})
+	t.holds.deferred = append(t.holds.deferred, deferredLock{hold: h, entry: e, since: t.snapshot})
 	return true
 }
 
 // saw notes the state in which a row was first found, if its lock has just been deferred.
-func (hs *holds) saw(h *hold, row *kv.Row) {
-	if n := len(hs.deferred); n > 0 && hs.deferred[n-1].hold == h && !hs.deferred[n-1].seen {
+func (hs *holds) saw(e *entry, row *kv.Row) {
+	if n := len(hs.deferred); n > 0 && hs.deferred[n-1].hold == e.hold && !hs.deferred[n-1].seen {
 		d := &hs.deferred[n-1]
-		d.since, d.seen = max(d.since, lastConflict(row, h.mode)), true
+		d.since, d.seen = max(d.since, lastConflict(row, e.mode)), true
 	}
 }
 
@@ -65,12 +66,12 @@ func (t *Txn) takeDeferred(ctx context.Context) error {
 	for _, d := range deferred {
 		if err == nil {
 			row, readErr := t.newestSince(ctx, asBytes(d.request.key), d.since)
-			if err = readErr; err == nil && lastConflict(&row, d.mode) <= d.since {
+			if err = readErr; err == nil && lastConflict(&row, d.request.mode) <= d.since {
 				continue
 			}
 			t.statement.doomed = true
 		}
-		d.checked = false
+		d.entry.checked = false
 	}
 	return err
 }
@@ -85,7 +86,7 @@ func (t *Txn) dropDeferred() {
 
 // forgetHold keeps an upgrade of the lock, since that was not deferred.
 func (t *Txn) forgetHold(r *request) {
-	if h := t.holds.byKey[r.key]; &h.request == r {
-		delete(t.holds.byKey, r.key)
+	if e := t.writes.entry(asBytes(r.key)); &e.hold.request == r {
+		e.hold, e.rowLock = nil, rowLock{}
 	}
 }

@@ -47,14 +47,16 @@ type fixture struct {
 	nextNode func() *txn.DB // In a cluster, where to begin a transaction that has no Owner.
 }
 
-// eachProtocol runs a test with commits in one phase, in two, in two from scratch space, and in a cluster.
+// eachProtocol runs a test with commits in one phase and in two, of small and large transactions, and in a cluster.
 func eachProtocol(t *testing.T, test func(f fixture)) {
 	run := func(name string, twoPhase bool, cfg txn.Config) {
 		t.Run(name, func(t *testing.T) { test(fixture{T: t, db: openOn(t, memoryStore(t), cfg), twoPhase: twoPhase}) })
 	}
 	run("one phase", false, txn.Config{})
 	run("two phases", true, txn.Config{})
+	run("staged", false, txn.Config{SpillSize: 1200})
 	run("spilled", false, txn.Config{SpillSize: 1})
+	run("spilled, in two phases", true, txn.Config{SpillSize: 1})
 	t.Run("cluster", func(t *testing.T) { test(onCluster(t)) })
 }
 

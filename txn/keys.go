@@ -9,7 +9,7 @@ import (
 // Rows from reservedStart on are this package's own:
 //
 //	ff ff 'd' len(lo):uvarint lo hi   a dropped range, waiting for GC
-//	ff ff 's' id:8                    never stored: the lock that a spilled transaction holds until it ends
+//	ff ff 's' id:8                    never stored: the lock that a large transaction holds until it ends
 //
 // It also keeps these records:
 //
@@ -21,7 +21,7 @@ const (
 	reservedStart = "\xff\xff"
 	droppedPrefix = reservedStart + "d"
 	droppedEnd    = reservedStart + "e"
-	spillerPrefix = reservedStart + "s"
+	endLockPrefix = reservedStart + "s"
 	reservedEnd   = reservedStart + "\xff"
 
 	horizonRecord   = "horizon"

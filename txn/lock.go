@@ -26,14 +26,16 @@ const holdOverhead = 192
 
 // rowLock is what a transaction knows of a row that it has locked.
 type rowLock struct {
+	held    bool
 	mode    LockMode
 	checked bool // The row had not changed since the snapshot, and now cannot.
 	record  bool // If the row is not written, the commit stamps it. False for a guard.
 }
 
-// hold is a granted lock.
+func (l rowLock) covers(mode LockMode) bool { return l.held && l.mode.covers(mode) }
+
+// hold is a lock that the locker has granted.
 type hold struct {
-	rowLock
 	request request
 	weaker  *hold // The shared lock that this one upgraded.
 }
@@ -45,12 +47,12 @@ func (h *hold) appendRequests(requests []*request) []*request {
 	return requests
 }
 
-// holds is a transaction's locks, but for those that have spilled.
+// holds is a transaction's dealings with the locker. Its locks are in its buffer.
 type holds struct {
-	byKey    map[string]*hold
-	size     int
+	private  *privateLocks // Nil until the transaction is large.
 	deferred []deferredLock
 	requests []*request // A buffer for releasing them.
+	passing  request    // For a lock on its way to being private.
 }
 
 // Lock locks a row until the transaction ends, whether or not the row exists.
@@ -75,37 +77,37 @@ func (t *Txn) Guard(ctx context.Context, key []byte, mode LockMode) error {
 	return err
 }
 
-func (t *Txn) lockRow(ctx context.Context, key []byte, mode LockMode, wait Wait, record bool) (*hold, error) {
+func (t *Txn) lockRow(ctx context.Context, key []byte, mode LockMode, wait Wait, record bool) (*entry, error) {
 	if isReserved(key) {
 		return nil, ErrReservedKey
 	}
-	h, err := t.acquire(ctx, key, mode, wait)
+	e, err := t.acquire(ctx, key, mode, wait, record)
 	if err != nil {
 		return nil, err
 	}
-	if !h.checked {
-		row, err := t.newest(ctx, h)
+	if !e.checked {
+		row, err := t.newest(ctx, e)
 		if err != nil {
 			return nil, err
 		}
-		if err := t.check(ctx, h, &row); err != nil {
+		if err := t.check(ctx, e, &row); err != nil {
 			return nil, err
 		}
 	}
 	if record {
-		h.record, t.used = true, true
+		e.record, t.used = true, true
 	}
-	return h, nil
+	return e, nil
 }
 
 // check makes sure that the snapshot includes the newest change to a row that is now locked.
-func (t *Txn) check(ctx context.Context, h *hold, row *kv.Row) error {
-	if changed := lastConflict(row, h.mode); changed > t.snapshot {
+func (t *Txn) check(ctx context.Context, e *entry, row *kv.Row) error {
+	if changed := lastConflict(row, e.mode); changed > t.snapshot {
 		if err := t.catchUp(ctx, changed); err != nil || t.statement.doomed {
 			return err
 		}
 	}
-	h.checked = true
+	e.checked = true
 	return nil
 }
 
@@ -120,13 +122,13 @@ func lastConflict(row *kv.Row, mode LockMode) oracle.Timestamp {
 }
 
 // newest reads a row's latest committed state, waiting for the outcome of any prewrite on it.
-func (t *Txn) newest(ctx context.Context, h *hold) (kv.Row, error) {
+func (t *Txn) newest(ctx context.Context, e *entry) (kv.Row, error) {
 	snapshot, err := t.ensureSnapshot(ctx)
 	if err != nil {
 		return kv.Row{}, err
 	}
-	row, err := t.newestSince(ctx, asBytes(h.request.key), snapshot)
-	t.holds.saw(h, &row)
+	row, err := t.newestSince(ctx, asBytes(e.key), snapshot)
+	t.holds.saw(e, &row)
 	return row, err
 }
 
@@ -142,38 +144,45 @@ func (t *Txn) newestSince(ctx context.Context, key []byte, since oracle.Timestam
 	}
 }
 
-// acquire returns the transaction's lock on a key, taking or upgrading it if need be.
-func (t *Txn) acquire(ctx context.Context, key []byte, mode LockMode, wait Wait) (*hold, error) {
+// acquire returns the entry of a key, taking or upgrading its lock if need be.
+func (t *Txn) acquire(ctx context.Context, key []byte, mode LockMode, wait Wait, mayBePrivate bool) (*entry, error) {
 	if err := t.activate(); err != nil {
 		return nil, err
 	}
-	weaker := t.holds.byKey[string(key)]
-	if weaker != nil && weaker.mode.covers(mode) {
-		return weaker, nil
-	}
-	h := &hold{rowLock: rowLock{mode: mode, record: weaker != nil && weaker.record}, weaker: weaker, request: request{
-		key: string(key), owner: t.owner(), txn: t.db.identify(&t.registration), mode: mode, background: t.opts.Background,
-	}}
-	if s := t.writes.spill; s != nil {
-		if spilled, held, err := s.lockOn(ctx, key); err != nil {
-			return nil, err
-		} else if held && spilled.mode.covers(mode) {
-			h.rowLock = spilled // Others may be queued on the key by now, so it does not return to the table.
-			return h, nil
-		}
-	}
-	if wait != blockOrDefer || !t.deferLock(h) {
-		if err := t.acquireWithin(ctx, &h.request, wait); err != nil {
+	b := &t.writes
+	e := b.entry(key)
+	if !e.held && b.spill != nil {
+		spilled, err := b.spill.lockOn(ctx, key)
+		if err != nil {
 			return nil, err
 		}
+		b.setLock(e, spilled) // Others may be queued on the key by now, so it does not return to the locker.
 	}
-	if t.holds.byKey == nil {
-		t.holds.byKey = make(map[string]*hold)
+	if e.covers(mode) {
+		return e, nil
 	}
-	t.holds.byKey[h.request.key] = h
-	t.holds.size += len(key) + holdOverhead
+	r := request{key: e.key, owner: t.owner(), txn: t.db.identify(&t.registration), mode: mode, background: t.opts.Background}
+	granted := rowLock{held: true, mode: mode, record: e.record}
+	if mayBePrivate && t.holds.private != nil {
+		t.holds.passing = r
+		if err := t.acquireWithin(ctx, &t.holds.passing, wait); err != nil {
+			return nil, err
+		}
+		b.setLock(e, granted)
+		t.holds.requests = append(t.holds.requests, &t.holds.passing)
+		t.releaseRequests()
+	} else {
+		h := &hold{request: r, weaker: e.hold}
+		if wait != blockOrDefer || !t.deferLock(e, h) {
+			if err := t.acquireWithin(ctx, &h.request, wait); err != nil {
+				return nil, err
+			}
+		}
+		b.setLock(e, granted)
+		e.hold, b.size = h, b.size+holdOverhead
+	}
 	t.lockCount.Add(1)
-	return h, nil
+	return e, nil
 }
 
 func (t *Txn) acquireWithin(ctx context.Context, r *request, wait Wait) error {
@@ -190,23 +199,13 @@ func (db *DB) acquireBlocking(ctx context.Context, r *request, timeout time.Dura
 	return ErrLockTimeout
 }
 
-// acquire gets a lock from the locker, and then outwaits any spilled transaction that has it.
+// acquire gets a lock from the locker, and then outwaits any large transaction that has it in private.
 func (db *DB) acquire(ctx context.Context, r *request, timeout time.Duration) error {
 	if err := db.locks.acquire(ctx, r, timeout); err != nil {
 		return err
 	}
-	for _, s := range db.spillers.list() {
-		if s.owner == r.owner {
-			continue
-		}
-		spilled, held, err := s.lockOn(ctx, asBytes(r.key))
-		if err == nil && held && spilled.mode.conflicts(r.mode) {
-			end := &request{key: s.endLock, owner: r.owner, txn: r.txn, mode: Shared, background: r.background}
-			if err = db.locks.acquire(ctx, end, timeout); err == nil {
-				db.locks.release([]*request{end})
-			}
-		}
-		if err != nil {
+	for _, p := range db.private.list() {
+		if err := p.outwait(ctx, db.locks, r, timeout); err != nil {
 			db.locks.release([]*request{r})
 			return err
 		}
@@ -222,19 +221,22 @@ func (t *Txn) owner() *Owner {
 }
 
 func (t *Txn) releaseLocks() {
-	hs := &t.holds
-	if hs.deferred = nil; len(hs.byKey) == 0 {
-		return
+	t.holds.deferred = nil
+	t.endPrivateLocks()
+	for e := range t.writes.entries.all {
+		t.holds.requests = e.hold.appendRequests(t.holds.requests)
 	}
-	for _, h := range hs.byKey {
-		hs.requests = h.appendRequests(hs.requests)
+	t.releaseRequests()
+}
+
+func (t *Txn) releaseRequests() {
+	hs := &t.holds
+	if len(hs.requests) == 0 {
+		return
 	}
 	t.db.locks.release(hs.requests)
-	if t.lockCount.Load() > 64 { // Clearing and walking a map cost its greatest size.
-		*hs = holds{}
-		return
+	if clear(hs.requests); cap(hs.requests) > maxPooledEntries {
+		hs.requests = nil
 	}
-	clear(hs.byKey)
-	clear(hs.requests)
-	hs.requests, hs.size = hs.requests[:0], 0
+	hs.requests = hs.requests[:0]
 }

@@ -24,11 +24,10 @@ func (db *DB) NewOwner(connectionID uint64) *Owner {
 // Locks are not counted: one Unlock releases a key however often it was locked.
 func (o *Owner) Lock(ctx context.Context, key []byte, mode LockMode, timeout time.Duration) error {
 	weaker := o.session[string(key)]
-	if weaker != nil && weaker.mode.covers(mode) {
+	if weaker != nil && weaker.request.mode.covers(mode) {
 		return nil
 	}
 	h := &hold{request: request{key: string(key), owner: o, mode: mode}, weaker: weaker}
-	h.mode = mode
 	if err := o.db.acquireBlocking(ctx, &h.request, timeout); err != nil {
 		return err
 	}

@@ -29,7 +29,8 @@ type pipeline struct {
 	head, tail *proposal
 
 	// These belong to the leader.
-	batch kv.Batch
+	batch  kv.Batch
+	booked []*appointment // In order of time.
 	// stopped is set for good once a batch is in doubt, since any later snapshot would include it.
 	stopped error
 }
@@ -41,6 +42,8 @@ type proposal struct {
 	durability kv.Durability
 	// check, if set, runs when every earlier commit is in the store or among the given changes.
 	check func(pending kv.Batch) error
+	book  *appointment
+	after oracle.Timestamp // The commit timestamp is to be later.
 
 	next   *proposal
 	wake   chan bool // Receives whether to lead.
@@ -113,12 +116,18 @@ func (p *pipeline) lead(first *proposal) {
 
 // apply commits count proposals. The last one's next field is not its to read.
 func (p *pipeline) apply(c *proposal, count int) error {
-	if p.stopped != nil {
-		return p.stopped
+	var after oracle.Timestamp
+	for i, c := 0, c; i < count; i++ {
+		if i > 0 {
+			c = c.next
+		}
+		if after = max(after, c.after); c.book != nil {
+			c.err = p.book(c.book)
+		}
 	}
-	first, err := p.oracle.Next(context.Background(), count)
+	first, err := p.timestamps(count, after)
 	if err != nil {
-		return definite(err)
+		return err
 	}
 	batch, durability := p.batch[:0], kv.Buffered
 	for i := range count {
@@ -139,13 +148,18 @@ func (p *pipeline) apply(c *proposal, count int) error {
 	if len(batch) > 0 {
 		err = p.store.Apply(batch, durability)
 	}
-	if err == nil {
-		p.visible.Store(uint64(c.commit))
-	} else if errors.Is(err, ErrOutcomeUnknown) {
-		p.stopped = definite(err)
-	}
 	if clear(batch); cap(batch) <= maxPooledEntries {
 		p.batch = batch
+	}
+	return p.publish(c.commit, err)
+}
+
+// publish lets snapshots see the commits up to a time, given how writing them went.
+func (p *pipeline) publish(commit oracle.Timestamp, err error) error {
+	if err == nil {
+		p.visible.Store(uint64(commit))
+	} else if errors.Is(err, ErrOutcomeUnknown) {
+		p.stopped = definite(err)
 	}
 	return err
 }

@@ -3,29 +3,35 @@ package txn
 import (
 	"cmp"
 	"context"
-	"encoding/binary"
 	"fmt"
-	"maps"
+	"hash/maphash"
 	"slices"
-	"sync"
-	"sync/atomic"
 
 	"github.com/percodb/percodb/kv"
 )
 
 // spill is the part of a large transaction that has left memory for a private store. There a
 // write's seq serves as its timestamp, and a stamp says that the row is locked.
-//
-// The row locks leave the lock table too. Whoever then gets one of them finds it here, and waits
-// for the transaction's own end lock, so waiting and deadlock detection work as for any other.
 type spill struct {
-	seq     uint64   // The last write that was spilled.
-	undone  []seqGap // Ascending and disjoint.
-	owner   *Owner
-	endLock string
+	seq    uint64   // The last write that was spilled.
+	undone []seqGap // Ascending and disjoint.
+	store  kv.Scratch
+	// filter is a Bloom filter of the spilled keys. Most keys that a transaction asks about are new to it.
+	filter []uint64
+}
 
-	mu    sync.RWMutex // Held to read store by other transactions, and to close it.
-	store kv.Scratch   // Nil once closed.
+func (s *spill) filterBits(key []byte) (word *uint64, bits uint64) {
+	hash := maphash.Bytes(hashSeed, key)
+	return &s.filter[(hash>>18)%uint64(len(s.filter))], 1<<(hash&63) | 1<<(hash>>6&63) | 1<<(hash>>12&63)
+}
+
+// mayHave is false if the key has not been spilled. s may be nil.
+func (s *spill) mayHave(key []byte) bool {
+	if s == nil {
+		return false
+	}
+	word, bits := s.filterBits(key)
+	return *word&bits == bits
 }
 
 // seqGap is the writes in (after, through], which were rolled back.
@@ -95,132 +101,117 @@ func (c *spillCursor) Next() *kv.Row {
 
 func (c *spillCursor) Err() error { return cmp.Or(c.err, c.Cursor.Err()) }
 
-// lockOn returns how the spilled transaction has locked a row, if it has.
-func (s *spill) lockOn(ctx context.Context, key []byte) (l rowLock, held bool, err error) {
-	s.mu.RLock()
-	defer s.mu.RUnlock()
-	if s.store == nil {
-		return rowLock{}, false, nil
+// lockOn returns the spilled lock on a row, if there is one. s may be nil.
+func (s *spill) lockOn(ctx context.Context, key []byte) (rowLock, error) {
+	if !s.mayHave(key) {
+		return rowLock{}, nil
 	}
 	row, err := s.store.Get(ctx, key, kv.Window{At: kv.MaxTimestamp})
 	for err == nil && row.Commit != 0 && row.Start == 0 { // A blind write may hide a locked one.
 		row, err = s.store.Get(ctx, key, kv.Window{At: row.Commit - 1})
 	}
-	l, held = spilledLock(&row)
-	return l, held, err
+	return spilledLock(&row), err
 }
 
 // spilledLock decodes a spilled row's lock. A checked write implies an exclusive one.
-func spilledLock(row *kv.Row) (l rowLock, held bool) {
+func spilledLock(row *kv.Row) rowLock {
 	switch exclusive, shared := row.Stamps[kv.ExclusiveAt], row.Stamps[kv.SharedAt]; {
 	case row.Start != 0:
-		return rowLock{mode: Exclusive, checked: true, record: true}, true
+		return rowLock{held: true, mode: Exclusive, checked: true, record: true}
 	case exclusive != 0:
-		return rowLock{mode: Exclusive, checked: exclusive == spilledChecked, record: true}, true
-	default:
-		return rowLock{mode: Shared, checked: shared == spilledChecked, record: true}, shared != 0
+		return rowLock{held: true, mode: Exclusive, checked: exclusive == spilledChecked, record: true}
+	case shared != 0:
+		return rowLock{held: true, mode: Shared, checked: shared == spilledChecked, record: true}
 	}
+	return rowLock{}
 }
 
-// spillIfLarge moves the transaction's writes and row locks out of memory when they pass the limit.
+// spillIfLarge keeps a growing transaction's locks out of the locker, and past the limit moves
+// its writes and locks out of memory.
 func (t *Txn) spillIfLarge() error {
-	if t.writes.size+t.holds.size < t.db.cfg.SpillSize {
-		return nil
+	switch size, limit := t.writes.size, t.db.cfg.SpillSize; {
+	case size >= limit:
+		return t.spillAll()
+	case size >= min(privateSize, limit/4) && t.db.spiller != nil && len(t.db.private.list()) < maxPrivate:
+		return t.beginPrivateLocks()
 	}
-	return t.spillAll()
+	return nil
 }
 
 func (t *Txn) spillAll() error {
-	if t.writes.spill == nil {
-		if err := t.startSpill(); err != nil {
-			return err
-		}
+	if t.db.spiller == nil {
+		return fmt.Errorf("a transaction that holds over %d MiB is %w", t.db.cfg.SpillSize>>20, ErrTooLarge)
 	}
-	s := t.writes.spill
-	batch := make(kv.Batch, 0, len(t.writes.log))
-	t.writes.rows.Scan(func(key string, w *write) bool {
-		for ; w != nil; w = w.hidden {
-			batch.PutWrite(asBytes(key), w.asVersion())
-		}
-		return true
-	})
-	var released []*request
-	for key, h := range t.holds.byKey {
-		if !h.record {
-			continue
-		}
-		released = h.appendRequests(released)
-		if w, _ := t.writes.rows.Get(key); w == nil || w.checked == 0 {
-			state := spilledUnchecked
-			if h.checked {
-				state = spilledChecked
-			}
-			batch.PutStamp(asBytes(key), h.mode.stamp(), state)
-		}
+	b := &t.writes
+	err := t.beginPrivateLocks()
+	if err == nil && b.spill == nil {
+		err = t.startSpill()
 	}
-	for chunk := range slices.Chunk(batch, chunkRows) {
-		if err := s.store.Apply(chunk, kv.Buffered); err != nil {
-			return fmt.Errorf("spill a large transaction: %w", err)
-		}
+	if err == nil {
+		err = b.copyToSpill()
 	}
-	s.seq = t.writes.seq
-	t.writes.dropMemory()
-	maps.DeleteFunc(t.holds.byKey, func(_ string, h *hold) bool { return h.record })
-	t.holds.size = 0
-	t.db.locks.release(released)
+	if err != nil {
+		return fmt.Errorf("spill a large transaction: %w", err)
+	}
+	b.beginEdit()
+	var guards []entry
+	for e := range b.entries.all {
+		if e.held && !e.record {
+			guards = append(guards, *e)
+		} else {
+			t.holds.requests = e.hold.appendRequests(t.holds.requests)
+		}
+		word, bits := b.spill.filterBits(asBytes(e.key))
+		*word |= bits
+	}
+	b.spill.seq = b.seq
+	b.dropMemory()
+	for _, guard := range guards {
+		e := b.entries.add(guard.key, hashOf(guard.key))
+		e.rowLock, e.hold = guard.rowLock, guard.hold
+	}
+	b.endEdit()
+	t.releaseRequests()
 	return nil
 }
 
 func (t *Txn) startSpill() error {
-	spiller, ok := t.db.store.(kv.Spiller)
-	if !ok {
-		return fmt.Errorf("a transaction that holds over %d MiB is %w", t.db.cfg.SpillSize>>20, ErrTooLarge)
-	}
-	endLock := binary.BigEndian.AppendUint64([]byte(spillerPrefix), t.db.identify(&t.registration))
-	if _, err := t.acquire(context.Background(), endLock, Exclusive, NoWait); err != nil {
-		return err
-	}
-	store, err := spiller.Scratch()
+	store, err := t.db.spiller.Scratch()
 	if err != nil {
 		return err
 	}
-	t.writes.spill = &spill{store: store, owner: t.owner(), endLock: string(endLock)}
-	t.db.spillers.edit(func(all []*spill) []*spill { return append(all, t.writes.spill) })
+	t.writes.beginEdit()
+	defer t.writes.endEdit()
+	t.writes.spill = &spill{store: store, filter: make([]uint64, t.db.cfg.SpillSize/32+1)}
 	return nil
 }
 
+func (b *buffer) copyToSpill() error {
+	staged := b.spill.store.Stage()
+	defer staged.Close()
+	for e := range b.entries.sorted {
+		if e.record && (e.newest == nil || e.newest.checked == 0) {
+			state := spilledUnchecked
+			if e.checked {
+				state = spilledChecked
+			}
+			staged.PutStamp(asBytes(e.key), e.mode.stamp(), state)
+		}
+		for w := e.newest; w != nil; w = w.hidden {
+			staged.PutWrite(asBytes(e.key), w.asVersion())
+		}
+	}
+	if err := staged.Seal(); err != nil {
+		return err
+	}
+	return definite(staged.Apply())
+}
+
+// discardSpill follows endPrivateLocks.
 func (t *Txn) discardSpill() {
-	s := t.writes.spill
-	if s == nil {
-		return
+	if s := t.writes.spill; s != nil {
+		if err := s.store.Close(); err != nil {
+			t.db.cfg.OnError(fmt.Errorf("remove scratch space: %w", err))
+		}
 	}
-	t.db.spillers.edit(func(all []*spill) []*spill {
-		return slices.DeleteFunc(all, func(other *spill) bool { return other == s })
-	})
-	s.mu.Lock()
-	store := s.store
-	s.store = nil
-	s.mu.Unlock()
-	if err := store.Close(); err != nil {
-		t.db.cfg.OnError(fmt.Errorf("remove scratch space: %w", err))
-	}
-}
-
-// spillers lists the transactions that have spilled. One joins before it releases a lock.
-type spillers struct {
-	mu  sync.Mutex // Serializes changes to the list, which is copied on each.
-	all atomic.Pointer[[]*spill]
-}
-
-func (s *spillers) list() []*spill {
-	if all := s.all.Load(); all != nil {
-		return *all
-	}
-	return nil
-}
-
-func (s *spillers) edit(change func([]*spill) []*spill) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.all.Store(new(change(slices.Clone(s.list()))))
 }

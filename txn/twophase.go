@@ -44,8 +44,8 @@ type committer struct {
 	db      *DB
 	start   oracle.Timestamp
 	primary []byte
-	// spilledLocks is set once the spill is known to have rows that were only locked.
-	spilledLocks bool
+	// hasLockedOnly is set once the transaction is known to have rows that were only locked.
+	hasLockedOnly bool
 }
 
 func (t *Txn) commitInTwoPhases(ctx context.Context) (oracle.Timestamp, error) {
@@ -56,9 +56,6 @@ func (t *Txn) commitInTwoPhases(ctx context.Context) (oracle.Timestamp, error) {
 	}
 	if err == nil && t.mustValidate() {
 		err = t.Refresh(ctx)
-	}
-	if err == nil && t.writes.spill != nil {
-		err = t.spillAll()
 	}
 	if err != nil {
 		return 0, err
@@ -218,22 +215,13 @@ func (c *committer) amendPrimary(ctx context.Context, change func(*kv.Lock)) err
 	})
 }
 
-// item is a row that a commit writes, or only locked.
-type item struct {
-	key  []byte
-	w    kv.Write // As the buffer presents it.
-	mode LockMode
-}
-
 // written yields the transaction's writes in key order. An item is valid until the next.
 func (c *committer) written(ctx context.Context) iter.Seq2[item, error] {
 	return func(yield func(item, error) bool) {
-		for row, err := range c.buffered(ctx) {
-			if err != nil {
-				yield(item{}, err)
-			} else if row.Commit == 0 {
-				c.spilledLocks = true
-			} else if !yield(item{key: row.Key, w: row.Write}, nil) {
+		for it, err := range c.t.writes.items(ctx) {
+			if err == nil && it.lockedOnly() {
+				c.hasLockedOnly = true
+			} else if !yield(it, err) {
 				return
 			}
 		}
@@ -243,39 +231,15 @@ func (c *committer) written(ctx context.Context) iter.Seq2[item, error] {
 // lockedOnly yields the rows to stamp. The writes must have been read once.
 func (c *committer) lockedOnly(ctx context.Context) iter.Seq2[item, error] {
 	return func(yield func(item, error) bool) {
-		for key, mode := range c.t.lockedOnly {
-			if !yield(item{key: key, mode: mode}, nil) {
+		if !c.hasLockedOnly {
+			return
+		}
+		for it, err := range c.t.writes.items(ctx) {
+			if (err != nil || it.lockedOnly()) && !yield(it, err) {
 				return
 			}
 		}
-		if !c.spilledLocks {
-			return
-		}
-		for row, err := range c.buffered(ctx) {
-			if err != nil {
-				yield(item{}, err)
-			} else if row.Commit == 0 {
-				l, stamped := spilledLock(row)
-				if !stamped {
-					l.mode = Exclusive // A write that was undone.
-				}
-				if !yield(item{key: row.Key, mode: l.mode}, nil) {
-					return
-				}
-			}
-		}
 	}
-}
-
-// buffered yields the writes and, if the transaction has spilled, the rows that it only locked.
-func (c *committer) buffered(ctx context.Context) iter.Seq2[*kv.Row, error] {
-	b, everything := &c.t.writes, span{hi: asBytes(reservedEnd)}
-	if b.spill == nil {
-		return kv.Rows(b.scan(ctx, everything, false, b.seq))
-	}
-	cursor := b.spill.scan(ctx, everything, false, b.seq)
-	cursor.locks = true
-	return kv.Rows(cursor)
 }
 
 // chunk is the rows of one call to the store.

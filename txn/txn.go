@@ -74,7 +74,7 @@ func (db *DB) Begin(opts Options) *Txn {
 
 // Untouched reports whether, between statements, ending the transaction would change nothing.
 func (t *Txn) Untouched() bool {
-	return t.state == nil || t.snapshot == 0 && t.writes.seq == 0 && len(t.holds.byKey) == 0
+	return t.state == nil || t.snapshot == 0 && t.writes.seq == 0 && t.writes.entries.len == 0
 }
 
 // activate gives the transaction its state, unless it has ended.

@@ -1,9 +1,10 @@
 package txn
 
 import (
-	"bytes"
 	"cmp"
 	"context"
+
+	"github.com/percodb/percodb/oracle"
 )
 
 // Put locks a row exclusively, as Lock does, and sets its value. It copies its arguments.
@@ -22,31 +23,31 @@ func (t *Txn) Insert(ctx context.Context, key, value []byte) error {
 	if err := t.mayWrite(key); err != nil {
 		return err
 	}
-	h, err := t.acquire(ctx, key, Exclusive, blockOrDefer)
+	e, err := t.acquire(ctx, key, Exclusive, blockOrDefer, true)
 	if err != nil {
 		return err
 	}
-	own, err := t.writes.get(ctx, key, t.writes.seq)
+	own, err := t.writes.versionOf(ctx, e, key, t.writes.seq)
 	if err != nil {
 		return err
 	}
 	if own.Live() {
 		return ErrExists
 	}
-	if own.Commit == 0 || !h.checked {
-		row, err := t.newest(ctx, h)
+	if own.Commit == 0 || !e.checked {
+		row, err := t.newest(ctx, e)
 		if err != nil {
 			return err
 		}
 		if own.Commit == 0 && row.Live() {
-			h.record = true
+			e.record = true
 			return cmp.Or(t.spillIfLarge(), ErrExists)
 		}
-		if err := t.check(ctx, h, &row); err != nil {
+		if err := t.check(ctx, e, &row); err != nil {
 			return err
 		}
 	}
-	return t.bufferLocked(ctx, h, value, false)
+	return t.bufferLocked(ctx, e, value, false)
 }
 
 // PutBlind sets a row's value without locking or reading it. It never conflicts: the last commit wins.
@@ -63,7 +64,7 @@ func (t *Txn) DropRange(lo, hi []byte) error {
 	if err := t.mayWrite(lo); err != nil {
 		return err
 	}
-	return t.buffer(&write{key: droppedKey(span{lo, clampEnd(hi)})})
+	return t.buffer(t.writes.entry(asBytes(droppedKey(span{lo, clampEnd(hi)}))), nil, false, 0)
 }
 
 func (t *Txn) mayWrite(key []byte) error {
@@ -80,37 +81,36 @@ func (t *Txn) writeLocked(ctx context.Context, key, value []byte, deleted bool) 
 	if err := t.mayWrite(key); err != nil {
 		return err
 	}
-	h, err := t.lockRow(ctx, key, Exclusive, blockOrDefer, true)
+	e, err := t.lockRow(ctx, key, Exclusive, blockOrDefer, true)
 	if err != nil {
 		return err
 	}
-	return t.bufferLocked(ctx, h, value, deleted)
+	return t.bufferLocked(ctx, e, value, deleted)
 }
 
-func (t *Txn) bufferLocked(ctx context.Context, h *hold, value []byte, deleted bool) error {
+func (t *Txn) bufferLocked(ctx context.Context, e *entry, value []byte, deleted bool) error {
 	snapshot, err := t.ensureSnapshot(ctx)
 	if err != nil {
 		return err
 	}
-	h.record, t.used = true, true
-	return t.buffer(&write{key: h.request.key, value: bytes.Clone(value), deleted: deleted, checked: snapshot})
+	e.record, t.used = true, true
+	return t.buffer(e, value, deleted, snapshot)
 }
 
 func (t *Txn) writeBlind(key, value []byte, deleted bool) error {
 	if err := t.mayWrite(key); err != nil {
 		return err
 	}
-	both := append(append(make([]byte, 0, len(key)+len(value)), key...), value...)
-	return t.buffer(&write{key: asString(both[:len(key)]), value: both[len(key):], deleted: deleted})
+	return t.buffer(t.writes.entry(key), value, deleted, 0)
 }
 
 // buffer adds a write, or on an error leaves it out.
-func (t *Txn) buffer(w *write) error {
-	t.writes.add(w)
+func (t *Txn) buffer(e *entry, value []byte, deleted bool, checked oracle.Timestamp) error {
+	t.writes.add(e, value, deleted, checked)
 	t.writeCount.Add(1)
 	err := t.spillIfLarge()
 	if err != nil {
-		t.writes.undo(w.seq - 1)
+		t.writes.undo(t.writes.seq - 1)
 	}
 	return err
 }

@@ -63,10 +63,11 @@ func (o Options) withDefaults() Options {
 
 // Store implements kv.Store, kv.Atomic and kv.Spiller.
 type Store struct {
-	opts Options
-	db   *pebble.DB
-	rows *rowcache.Cache
-	lock *pebble.Lock // Nil for temporary stores.
+	opts   Options
+	db     *pebble.DB
+	tables sstable.WriterOptions
+	rows   *rowcache.Cache
+	lock   *pebble.Lock // Nil for temporary stores.
 
 	// writeMu makes an update's reads and its entry into the log one step. It is not held over a sync.
 	writeMu    sync.Mutex
@@ -81,7 +82,8 @@ type Store struct {
 }
 
 var _ interface {
-	kv.Scratch
+	kv.Store
+	kv.Atomic
 	kv.Spiller
 } = (*Store)(nil)
 
@@ -106,6 +108,8 @@ func OpenMemory() (*Store, error) { return Open(Options{InMemory: true}) }
 
 func (s *Store) open(config *pebble.Options) (err error) {
 	s.rows = rowcache.New(uncached{s}, s.opts.CacheSize-config.CacheSize)
+	config.EnsureDefaults()
+	s.tables = config.MakeWriterOptions(0, config.FormatMajorVersion.MaxTableFormat())
 	s.db, err = pebble.Open(s.opts.Dir, config)
 	return err
 }

@@ -24,26 +24,21 @@ const (
 // Scratch implements kv.Spiller, with a store under the data directory.
 func (s *Store) Scratch() (kv.Scratch, error) {
 	opts := s.opts
-	opts.Dir = opts.FS.PathJoin(opts.Dir, scratchDir, strconv.FormatUint(s.scratches.Add(1), 10))
+	opts.Dir = s.scratchPath()
 	opts.CacheSize = min(opts.CacheSize, scratchCacheSize)
 	scratch, err := openUnlogged(opts)
 	if err != nil {
 		return nil, err
 	}
-	return scratchStore{scratch}, nil
+	return scratch, nil
 }
 
-// scratchStore fails its own transaction before it can fill the disk, which would stop the server.
-type scratchStore struct{ *Store }
-
-func (s scratchStore) Apply(b kv.Batch, d kv.Durability) error {
-	if err := requireRoom(s.opts.FS, s.opts.Dir); err != nil {
-		return err
-	}
-	return s.Store.Apply(b, d)
+// scratchPath returns a new name in the directory that is emptied at every start.
+func (s *Store) scratchPath() string {
+	return s.opts.FS.PathJoin(s.opts.Dir, scratchDir, strconv.FormatUint(s.scratches.Add(1), 10))
 }
 
-// RequireRoom refuses more temporary data in a directory whose disk is nearly full.
+// RequireRoom refuses more temporary data in a directory whose disk is nearly full: a full one stops the server.
 func RequireRoom(dir string) error { return requireRoom(vfs.Default, dir) }
 
 func requireRoom(fs vfs.FS, dir string) error {

@@ -146,7 +146,17 @@ func (s *Store) encode(b kv.Batch) *pebble.Batch {
 }
 
 // submit gives a batch its place in the log, and makes it visible. It requires writeMu.
-func (s *Store) submit(batch *pebble.Batch, d kv.Durability) (err error) {
+func (s *Store) submit(batch *pebble.Batch, d kv.Durability) error {
+	return s.whileSound(func() error {
+		if d == kv.Synced {
+			return s.db.ApplyNoSyncWait(batch, pebble.Sync)
+		}
+		return s.db.Apply(batch, pebble.NoSync)
+	})
+}
+
+// whileSound runs a write to the log, unless the store has stopped.
+func (s *Store) whileSound(write func() error) (err error) {
 	if failure := s.failure.Load(); failure != nil {
 		return *failure
 	}
@@ -157,10 +167,7 @@ func (s *Store) submit(batch *pebble.Batch, d kv.Durability) (err error) {
 			err = s.fail(fmt.Errorf("%v", cause))
 		}
 	}()
-	if d == kv.Synced {
-		return s.db.ApplyNoSyncWait(batch, pebble.Sync)
-	}
-	return s.db.Apply(batch, pebble.NoSync)
+	return write()
 }
 
 // finish waits for a submitted batch to be as durable as it asked, and frees it.

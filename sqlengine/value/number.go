@@ -24,11 +24,16 @@ type Numeral struct {
 	Trailing bool
 }
 
-const whiteSpace = " \t\n\v\f\r"
+func skipWhiteSpace(s string) string {
+	for s != "" && (s[0] == ' ' || s[0]-'\t' <= '\r'-'\t') {
+		s = s[1:]
+	}
+	return s
+}
 
 // ScanNumeral finds the number at the start of s, after any white space.
 func ScanNumeral(s string) Numeral {
-	s = strings.TrimLeft(s, whiteSpace)
+	s = skipWhiteSpace(s)
 	sign := skipSign(s, 0)
 	whole := skipDigits(s, sign)
 	end := whole
@@ -43,7 +48,7 @@ func ScanNumeral(s string) Numeral {
 			end = skipDigits(s, digits)
 		}
 	}
-	return Numeral{Text: s[:end], Whole: s[:whole], Trailing: strings.TrimLeft(s[end:], whiteSpace) != ""}
+	return Numeral{Text: s[:end], Whole: s[:whole], Trailing: skipWhiteSpace(s[end:]) != ""}
 }
 
 func skipSign(s string, i int) int {
@@ -75,6 +80,9 @@ func (n Numeral) Float() (float64, bool) {
 // Decimal returns the number. One that is far beyond every decimal type, or has
 // far more digits, is cut to a size that still is so, which bounds the work.
 func (n Numeral) Decimal() *apd.Decimal {
+	if d := n.shortDecimal(); d != nil {
+		return d
+	}
 	const limit = 2 * MaxDigits
 	mantissa, exponent := n.Text, 0
 	if e := strings.IndexAny(mantissa, "eE"); e >= 0 {
@@ -92,6 +100,25 @@ func (n Numeral) Decimal() *apd.Decimal {
 		d.Coeff.SetString(digits, 10)
 		d.Negative = mantissa[0] == '-'
 	}
+	return d
+}
+
+// shortDecimal returns nil unless the number has no exponent, and its digits surely fit an integer.
+func (n Numeral) shortDecimal() *apd.Decimal {
+	if len(n.Text) > 18 || n.Text == "" {
+		return nil
+	}
+	var digits uint64
+	var exponent int32
+	for i := skipSign(n.Text, 0); i < len(n.Text); i++ {
+		if c := n.Text[i]; c == '.' {
+			exponent = int32(i + 1 - len(n.Text))
+		} else if digits = digits*10 + uint64(c-'0'); c > '9' {
+			return nil
+		}
+	}
+	d := &apd.Decimal{Exponent: exponent, Negative: digits != 0 && n.Text[0] == '-'}
+	d.Coeff.SetUint64(digits)
 	return d
 }
 
