@@ -34,11 +34,18 @@ func ReadingOf(t time.Time, hasClock bool, precision int) Reading {
 
 const whiteSpace = " \t\n\v\f\r"
 
+func trimmed(text string) string {
+	if text != "" && text[0] > ' ' && text[len(text)-1] > ' ' {
+		return text
+	}
+	return strings.Trim(text, whiteSpace)
+}
+
 // scanner holds the text not yet read.
 type scanner string
 
 func isDigit(b byte) bool { return b-'0' <= 9 }
-func isSpace(b byte) bool { return strings.IndexByte(whiteSpace, b) >= 0 }
+func isSpace(b byte) bool { return b == ' ' || b-'\t' <= '\r'-'\t' }
 func isPunct(b byte) bool { return b > ' ' && b < 0x7F && !isDigit(b) && (b|0x20)-'a' >= 26 }
 
 func (s scanner) at(i int) byte {
@@ -99,7 +106,7 @@ func (s *scanner) fields() (fields [6]int, count, yearDigits int) {
 		case count == 5:
 		case count == 2 && s.at(0) == 'T':
 			*s = (*s)[1:]
-		case count != 2 && gap < len(*s) && strings.ContainsAny(string((*s)[:gap]), whiteSpace):
+		case count != 2 && gap < len(*s) && s.span(isPunct) < gap:
 			return fields, 0, 0
 		default:
 			*s = (*s)[gap:]
@@ -110,7 +117,7 @@ func (s *scanner) fields() (fields [6]int, count, yearDigits int) {
 
 // ParseDatetime reads a date and any time after it.
 func ParseDatetime(text string) (Reading, bool) {
-	s := scanner(strings.Trim(text, whiteSpace))
+	s := scanner(trimmed(text))
 	fields, count, yearDigits := s.fields()
 	if count < 3 {
 		return Reading{}, false
@@ -169,7 +176,7 @@ func parseOffset(text string) (types.Timespan, bool) {
 // ParseTime reads [-][days ]hh:mm:ss, any beginning of that, hhmmss, or a date
 // with a time. The span may be beyond the range of TIME.
 func ParseTime(text string) (Reading, bool) {
-	text = strings.Trim(text, whiteSpace)
+	text = trimmed(text)
 	if len(text) >= len("YYMMDDhhmmss") {
 		r, ok := ParseDatetime(text)
 		if whole, _, _ := strings.Cut(text, "."); ok && r.HasClock &&
