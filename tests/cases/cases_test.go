@@ -20,12 +20,12 @@ const casesAtOnce = 12
 
 // servers lends each running case a server of its own.
 type servers struct {
-	protocol string
-	idle     chan *harness.Server
+	option harness.Option
+	idle   chan *harness.Server
 }
 
-func newServers(t *testing.T, protocol string) *servers {
-	s := &servers{protocol, make(chan *harness.Server, casesAtOnce)}
+func newServers(t *testing.T, option harness.Option) *servers {
+	s := &servers{option, make(chan *harness.Server, casesAtOnce)}
 	t.Cleanup(func() {
 		for len(s.idle) > 0 {
 			require.NoError(t, (<-s.idle).Close())
@@ -40,7 +40,7 @@ func (s *servers) run(t *testing.T, c Case) {
 	case server = <-s.idle:
 	default:
 		var err error
-		server, err = harness.Open(harness.WithProtocol(s.protocol))
+		server, err = harness.Open(s.option)
 		require.NoError(t, err)
 	}
 	if err := c.Run(server.DSN("")); err != nil {
@@ -57,7 +57,8 @@ func TestCases(t *testing.T) {
 	paths, err := filepath.Glob("testdata/*.case")
 	require.NoError(t, err)
 	require.NotEmpty(t, paths)
-	onePhase, twoPhase := newServers(t, harness.OnePhase), newServers(t, harness.TwoPhase)
+	onePhase, twoPhase := newServers(t, harness.WithProtocol(harness.OnePhase)), newServers(t, harness.WithProtocol(harness.TwoPhase))
+	uncached := newServers(t, harness.WithVariable("percodb_plan_cache", 0))
 	for _, path := range paths {
 		t.Run(strings.TrimSuffix(filepath.Base(path), ".case"), func(t *testing.T) {
 			text, err := os.ReadFile(path)
@@ -84,7 +85,8 @@ func TestCases(t *testing.T) {
 					})
 					continue
 				}
-				start(c.Name, c, onePhase)
+				start(c.Name, c.WithQueriesRepeated(), onePhase)
+				start(c.Name+" (no plan cache)", c, uncached)
 				if c.Transactional() {
 					start(c.Name+" (two-phase)", c, twoPhase)
 				}

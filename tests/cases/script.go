@@ -121,3 +121,26 @@ func (c *Case) Transactional() bool {
 func (c *Case) ServerWide() bool {
 	return slices.ContainsFunc(c.steps, func(s step) bool { return serverWide.MatchString(s.sql) })
 }
+
+var (
+	plainQuery = regexp.MustCompile(`(?i)^(SELECT|WITH)\b`)
+	// unrepeatable matches the queries that change what they read, or read what the last statement left.
+	unrepeatable = regexp.MustCompile(`(?i):=|\b(INTO|UPDATE|DELETE|\w*_LOCKS?|ROW_COUNT|FOUND_ROWS|LAST_INSERT_ID|warning_count|error_count)\b`)
+	hasFunction  = regexp.MustCompile(`(?i)^CREATE\b.*\bFUNCTION\b`)
+)
+
+// WithQueriesRepeated returns the case with each query run again, and so from the plan cache.
+// It stops at the first stored function, since any query may then have effects.
+func (c *Case) WithQueriesRepeated() Case {
+	repeated := Case{Name: c.Name}
+	for i, s := range c.steps {
+		if hasFunction.MatchString(s.sql) {
+			repeated.steps = append(repeated.steps, c.steps[i:]...)
+			break
+		}
+		if repeated.steps = append(repeated.steps, s); s.mode == modeRun && s.errors == nil && plainQuery.MatchString(s.sql) && !unrepeatable.MatchString(s.sql) {
+			repeated.steps = append(repeated.steps, s)
+		}
+	}
+	return repeated
+}

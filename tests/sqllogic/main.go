@@ -25,6 +25,7 @@ type options struct {
 	dsn         string
 	engine      string
 	parallel    int
+	repeat      int
 	maxFailures int
 	timeout     time.Duration
 	quiet       bool
@@ -49,6 +50,7 @@ func newCommand() *cobra.Command {
 	flags.StringVar(&o.dsn, "dsn", "", "the server, as in 'root@tcp(127.0.0.1:3306)/' (default: a new percodb in memory)")
 	flags.StringVar(&o.engine, "engine", "mysql", "the name that skipif and onlyif match")
 	flags.IntVarP(&o.parallel, "parallel", "j", runtime.GOMAXPROCS(0), "files to run at once")
+	flags.IntVar(&o.repeat, "repeat", 1, "times to run each query; the later runs test the server's cache of plans")
 	flags.IntVar(&o.maxFailures, "max-failures", 10, "failures to print for each file; all are counted")
 	flags.DurationVar(&o.timeout, "timeout", time.Minute, "how long one record may take")
 	flags.BoolVarP(&o.quiet, "quiet", "q", false, "show no progress bar")
@@ -88,7 +90,7 @@ func (o options) run(roots []string, out, progress io.Writer) (err error) {
 		defer func() { err = errors.Join(err, server.Close()) }()
 		o.dsn = server.DSN("")
 	}
-	r, err := newRunner(o.dsn, o.engine, o.timeout)
+	r, err := newRunner(o)
 	if err != nil {
 		return err
 	}

@@ -22,7 +22,9 @@ func runCommand(args ...string) (string, error) {
 }
 
 func TestOwnScripts(t *testing.T) {
-	out, err := runCommand("testdata")
+	out, err := runCommand("--repeat=2", "testdata")
+	require.NoError(t, err, out)
+	out, err = runCommand("--dsn", harness.Start(t, harness.WithVariable("percodb_plan_cache", 0)).DSN(""), "testdata")
 	require.NoError(t, err, out)
 }
 

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"math/rand/v2"
-	"time"
 
 	"github.com/go-sql-driver/mysql"
 )
@@ -24,21 +23,22 @@ func (t *tally) add(other tally) {
 type runner struct {
 	db     *sql.DB
 	engine string // What skipif and onlyif call the server.
+	repeat int
 }
 
-func newRunner(dsn, engine string, timeout time.Duration) (*runner, error) {
-	config, err := mysql.ParseDSN(dsn)
+func newRunner(o options) (*runner, error) {
+	config, err := mysql.ParseDSN(o.dsn)
 	if err != nil {
 		return nil, err
 	}
-	config.ReadTimeout, config.Logger = timeout, &mysql.NopLogger{}
+	config.ReadTimeout, config.Logger = o.timeout, &mysql.NopLogger{}
 	connector, err := mysql.NewConnector(config)
 	if err != nil {
 		return nil, err
 	}
 	db := sql.OpenDB(connector)
 	db.SetMaxIdleConns(0) // No script inherits another's session.
-	return &runner{db, engine}, db.Ping()
+	return &runner{db, o.engine, o.repeat}, db.Ping()
 }
 
 // scriptRun is the state of one script.
@@ -73,6 +73,9 @@ func (r *runner) run(script io.Reader, fail func(line int, problem string)) (cou
 		}
 		if err == nil {
 			err = s.check(ctx, rec)
+		}
+		for runs := 1; err == nil && rec.kind == query && runs < r.repeat; runs++ {
+			err = s.checkQuery(ctx, rec)
 		}
 		if err == nil {
 			count.passed++
