@@ -120,6 +120,12 @@ func (s *Session) AwaitTables(ctx *sql.Context, defs []*catalog.Table) error {
 		if err := s.Txn.Refresh(ctx); err != nil && !errors.Is(err, txn.ErrConflict) {
 			return err
 		}
+		// The statement must be compiled again now, before it has sent a row.
+		if now, err := s.Services.Catalogs.At(ctx, s.Txn.View()); err != nil {
+			return err
+		} else if now != s.Catalog {
+			return txn.ErrStale
+		}
 	}
 	return nil
 }
