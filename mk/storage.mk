@@ -17,7 +17,7 @@ bin/etcd: tests/cluster/etcd/go.mod
 	go build -C tests/cluster/etcd -o $(CURDIR)/$@ go.etcd.io/etcd/server/v3
 
 test-cluster: bin/etcd ## Run the tests that need etcd, with ROUNDS of each fault
-	PERCODB_TEST_ETCD=$(CURDIR)/bin/etcd go test $(TAGS) -count=1 ./kv/etcd ./txn
+	PERCODB_TEST_ETCD=$(CURDIR)/bin/etcd go test $(TAGS) -count=1 ./kv/etcd ./txn ./observer
 	PERCODB_TEST_ETCD=$(CURDIR)/bin/etcd go test $(TAGS) -count=1 -timeout 0 ./tests/cluster -rounds $(ROUNDS)
 
 cluster: build bin/etcd ## Run three etcd members and NODES nodes on loopback, until interrupted

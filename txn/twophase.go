@@ -168,6 +168,8 @@ func (c *committer) commitPrimary(ctx context.Context, keys [][]byte, commit ora
 	}
 	// The write may have happened, or may yet. Rolling the primary back settles which.
 	switch o, undecided := c.abortPrimary(ctx); {
+	case errors.Is(err, kv.ErrFull) && errors.Is(undecided, kv.ErrFull):
+		return err // The store has answered the commit, and the primary still needs rolling back.
 	case undecided != nil:
 		return fmt.Errorf("%w: %v", ErrOutcomeUnknown, undecided)
 	case o.commit == 0 && errors.Is(err, ErrOutcomeUnknown):

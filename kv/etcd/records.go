@@ -13,7 +13,12 @@ import (
 
 // Record implements kv.Store.
 func (s *Store) Record(ctx context.Context, name string) ([]byte, error) {
-	resp, err := s.get(ctx, s.keys.record(name))
+	return s.current(ctx, s.keys.record(name))
+}
+
+// current reads a key from etcd. Later reads of rows are at least as new.
+func (s *Store) current(ctx context.Context, key string) ([]byte, error) {
+	resp, err := s.get(ctx, key)
 	if err != nil || len(resp.Kvs) == 0 {
 		return nil, err
 	}

@@ -113,6 +113,14 @@ func (s *Store) send(ctx context.Context, r request) (*clientv3.TxnResponse, err
 	defer cancel()
 	alive := clientv3.Compare(clientv3.CreateRevision(node), ">", 0)
 	resp, err := s.client.Txn(attempt).If(append(r.conditions, alive)...).Then(r.changes...).Else(reads...).Commit()
+	if errors.Is(err, rpctypes.ErrNoSpace) {
+		// etcd applies the request that takes it past its quota, and fails it all the same.
+		for _, key := range r.otherwise {
+			if _, failure := s.current(ctx, key); failure != nil {
+				return nil, fmt.Errorf("%w: %v", kv.ErrOutcomeUnknown, failure)
+			}
+		}
+	}
 	if err != nil {
 		return nil, s.explain(ctx, err, kv.ErrOutcomeUnknown)
 	}

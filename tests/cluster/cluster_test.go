@@ -3,6 +3,7 @@ package cluster
 
 import (
 	"flag"
+	"log"
 	"os"
 	"path/filepath"
 	"strings"
@@ -18,8 +19,27 @@ import (
 
 var caseFiles = flag.String("cases", "transactions,isolation,hermitage,observers,cluster", "the files of tests/cases/testdata that TestCases runs")
 
+// scratch holds the binary, and the copies that killed nodes leave.
+var scratch string
+
+func TestMain(m *testing.M) {
+	var err error
+	if scratch, err = os.MkdirTemp("", "percodb-cluster-"); err == nil {
+		err = os.Setenv("TMPDIR", scratch)
+	}
+	if err == nil {
+		m.Run()
+		err = os.RemoveAll(scratch)
+	}
+	if err != nil {
+		log.Fatal(err)
+	}
+}
+
+var buildOnce = sync.OnceValues(func() (string, error) { return harness.Build(scratch) })
+
 func build(t *testing.T) string {
-	binary, err := harness.Build(t.TempDir())
+	binary, err := buildOnce()
 	require.NoError(t, err)
 	return binary
 }
@@ -41,8 +61,8 @@ func launch(t *testing.T, binary string, args ...string) *harness.Process {
 
 // TestCases gives each case's connections to the nodes in turn.
 func TestCases(t *testing.T) {
+	t.Parallel()
 	store := address(etcdtest.Start(t, 3).Endpoints, "cases")
-	t.Setenv("TMPDIR", t.TempDir()) // Killed nodes leave their copies.
 	binary := build(t)
 	var dsns []string
 	for range 3 {
@@ -54,7 +74,7 @@ func TestCases(t *testing.T) {
 		all, err := cases.Parse(string(text))
 		require.NoError(t, err)
 		var running sync.WaitGroup
-		slots := make(chan struct{}, 4)
+		slots := make(chan struct{}, 8)
 		for _, c := range all {
 			if c.ServerWide() {
 				running.Wait()

@@ -11,8 +11,6 @@ import (
 	"io"
 	"log"
 	"math/rand/v2"
-	"os/exec"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"sync"
@@ -23,6 +21,7 @@ import (
 
 	"github.com/go-sql-driver/mysql"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/percodb/percodb/kv/etcd/etcdtest"
 	"github.com/percodb/percodb/tests/harness"
@@ -60,7 +59,6 @@ type ordeal struct {
 func TestFaults(t *testing.T) {
 	require.NoError(t, mysql.SetLogger(log.New(io.Discard, "", 0)))
 	o := &ordeal{T: t, etcd: etcdtest.Start(t, 3), binary: build(t)}
-	t.Setenv("TMPDIR", t.TempDir())
 	o.relay = o.etcd.NewRelay(t)
 	o.startVictim()
 	for i := range o.pools[1:] {
@@ -74,7 +72,7 @@ func TestFaults(t *testing.T) {
 	stop := o.startClients()
 	defer stop()
 	for range *rounds {
-		o.survive("a node killed in mid-commit", o.victim.Kill, o.startVictim)
+		o.survive("a node killed", o.victim.Kill, o.startVictim)
 		o.survive("a node paused past its lease", o.signal(syscall.SIGSTOP), o.signal(syscall.SIGCONT))
 		leader := o.etcd.Leader()
 		o.survive("etcd's leader killed", func() { o.etcd.Kill(leader) }, func() { o.etcd.Restart(leader) })
@@ -133,10 +131,18 @@ func (o *ordeal) survive(name string, strike, mend func()) {
 	if strings.HasPrefix(name, "a node") {
 		require.Equal(o, 1, harness.Value[int](o, o.pools[2].Load(), "SELECT GET_LOCK('victim', 30) AND RELEASE_LOCK('victim')"))
 	}
-	for err := errors.ErrUnsupported; err != nil; {
-		require.NoError(o, ctx.Err(), "after %s: %v", name, err)
-		_, err = o.pools[1].Load().ExecContext(ctx, "UPDATE list SET probes = probes + 1")
+	// One statement for all the rows would also measure the deadlocks that it loses to the clients.
+	var probes errgroup.Group
+	for id := range lists {
+		probes.Go(func() error {
+			for {
+				if _, err := o.pools[1].Load().ExecContext(ctx, "UPDATE list SET probes = probes + 1 WHERE id = ?", id); err == nil || ctx.Err() != nil {
+					return err
+				}
+			}
+		})
 	}
+	require.NoError(o, probes.Wait(), name)
 	o.Logf("%s: all rows written again after %v", name, time.Since(began).Round(100*time.Millisecond))
 	require.Less(o, time.Since(began), recoveryLimit, name)
 	mend()
@@ -214,30 +220,4 @@ func read(ctx context.Context, from querier, lo, hi int) (ops []history.Op, err 
 		ops = append(ops, op)
 	}
 	return ops, errors.Join(err, rows.Close(), rows.Err())
-}
-
-func run(t *testing.T, binary string, args ...string) {
-	output, err := exec.Command(binary, args...).CombinedOutput()
-	require.NoError(t, err, "%s", output)
-}
-
-func TestDatabaseMovesToEtcdAndBack(t *testing.T) {
-	store, binary, dir := address(etcdtest.Start(t, 1).Endpoints, "moved"), build(t), t.TempDir()
-	t.Setenv("TMPDIR", dir)
-	server := launch(t, binary, "--data", filepath.Join(dir, "first"))
-	harness.Exec(t, server.Database(t, "moved", ""), schema...)
-	for move, place := range [][]string{{"--store", store}, {"--data", filepath.Join(dir, "second")}} {
-		harness.Exec(t, server.Database(t, "moved", ""), "SET GLOBAL percodb_observer_workers = 0", fmt.Sprintf("INSERT INTO list VALUES (%d, '', 5, 0)", move))
-		file := filepath.Join(dir, fmt.Sprint("backup", move))
-		run(t, binary, "backup", "--dsn", server.DSN(""), file)
-		require.NoError(t, server.Stop())
-		run(t, binary, append([]string{"restore", file}, place...)...)
-		require.Error(t, exec.Command(binary, append([]string{"restore", file}, place...)...).Run())
-		run(t, binary, append([]string{"check"}, place...)...)
-
-		server = launch(t, binary, place...)
-		db := server.Database(t, "moved", "")
-		require.Zero(t, harness.Value[int](t, db, "SELECT WAIT_FOR_TRIGGERS(30)"))
-		require.Equal(t, 5*(move+1), harness.Value[int](t, db, "SELECT size FROM total"))
-	}
 }

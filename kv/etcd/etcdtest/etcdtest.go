@@ -69,7 +69,8 @@ func Start(t testing.TB, n int, flags ...string) *Cluster {
 		}, flags...)})
 	}
 	for i, m := range c.members {
-		m.args = append(m.args, "--initial-cluster="+strings.Join(peers, ","), "--log-level=warn", "--log-outputs="+m.log)
+		// Tests kill processes and not the machine, so a sync would only add the disk's delays.
+		m.args = append(m.args, "--unsafe-no-fsync", "--initial-cluster="+strings.Join(peers, ","), "--log-level=warn", "--log-outputs="+m.log)
 		c.Restart(i)
 		t.Cleanup(func() { c.Kill(i) })
 	}
