@@ -40,7 +40,7 @@ type Options struct {
 	Listen, Socket string
 	// MetricsListen is a TCP address for /metrics and /healthz, or empty for none.
 	MetricsListen string
-	// TLS, if set, is offered to those clients.
+	// TLS is offered to those clients. Nil offers a self-signed certificate.
 	TLS *tls.Config
 	// RootPassword is given to root when the store is created.
 	RootPassword string

@@ -54,6 +54,11 @@ func TestPasswords(t *testing.T) {
 	}
 }
 
+func TestTLSIsOfferedWithoutACertificate(t *testing.T) {
+	db := harness.Connect(t, harness.Start(t).DSN("?tls=skip-verify"))
+	require.Equal(t, "TLSv1.3", harness.Value[string](t, db, "SELECT variable_value FROM performance_schema.session_status WHERE variable_name = 'Ssl_version'"))
+}
+
 func TestPlaintextIsRefused(t *testing.T) {
 	socket := filepath.Join(t.TempDir(), "s")
 	server := harness.Start(t, withTLS(t), withSocket(socket))

@@ -32,10 +32,11 @@ const (
 
 // claim is what a client says when it logs in or changes its user.
 type claim struct {
-	user, database string
-	collation      sql.CollationID
-	plugin         string // Empty if the client must be asked for its proof.
-	salt, proof    []byte
+	user, database   string
+	program, library string
+	collation        sql.CollationID
+	plugin           string // Empty if the client must be asked for its proof.
+	salt, proof      []byte
 }
 
 func (c *conn) startLoginClock() {
@@ -53,10 +54,7 @@ func (c *conn) handshake(open int) error {
 	if err != nil {
 		return err
 	}
-	offered := uint32(serverCapabilities)
-	if c.server.opts.TLS != nil {
-		offered |= mysql.CapabilityClientSSL
-	}
+	const offered uint32 = serverCapabilities | mysql.CapabilityClientSSL
 	c.writeGreeting(offered, salt)
 	response, err := c.exchange()
 	if err != nil {
@@ -143,7 +141,22 @@ func (c *conn) readResponse(response []byte, offered uint32) (claimed claim, err
 	if f.Malformed() || !c.can(mysql.CapabilityClientProtocol41) {
 		return claimed, sqlerr.BadHandshake.New()
 	}
+	if c.can(mysql.CapabilityClientConnAttr) {
+		claimed.readAttributes(packet.NewFields(f.Counted()))
+	}
 	return claimed, nil
+}
+
+// readAttributes keeps the two attributes that say what the client is.
+func (claimed *claim) readAttributes(attributes packet.Fields) {
+	for !attributes.Empty() && !attributes.Malformed() {
+		switch name, text := attributes.Counted(), attributes.Counted(); string(name) {
+		case "program_name":
+			claimed.program = string(text)
+		case "_client_name":
+			claimed.library = string(text)
+		}
+	}
 }
 
 // changeUser ends the session and starts another. If that fails, the connection closes.

@@ -31,7 +31,7 @@ var ErrClosed = errors.New("the server is closed")
 
 // Options configures a Server.
 type Options struct {
-	TLS *tls.Config // Nil offers no TLS.
+	TLS *tls.Config // Nil offers a self-signed certificate.
 	Log logrus.FieldLogger
 }
 
@@ -55,6 +55,9 @@ type Server struct {
 
 // New returns a server that does not listen yet.
 func New(engine *sqlengine.Engine, opts Options) *Server {
+	if opts.TLS == nil {
+		opts.TLS = selfSignedTLS()
+	}
 	s := &Server{engine: engine, opts: opts, conns: map[*conn]struct{}{}, logins: map[catalog.Account]int{}}
 	s.rsaKey = sync.OnceValues(func() (*rsa.PrivateKey, error) { return rsa.GenerateKey(rand.Reader, 2048) })
 	s.stopWatchdog = s.startWatchdog()

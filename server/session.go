@@ -38,7 +38,7 @@ func (c *conn) openSession(login *access.Login, claimed claim, adminOnly bool) (
 func (c *conn) client(login *access.Login, claimed claim) sqlengine.Client {
 	client := sqlengine.Client{
 		ID: c.id, Account: login.Account, User: claimed.user, Host: c.host, Address: c.host, Collation: claimed.collation,
-		FoundRows: c.can(mysql.CapabilityClientFoundRows), Disconnect: c.abort,
+		FoundRows: c.can(mysql.CapabilityClientFoundRows), Disconnect: c.abort, Program: claimed.program, Library: claimed.library,
 	}
 	if c.host != localhost {
 		client.Address = c.socket.RemoteAddr().String()

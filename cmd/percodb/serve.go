@@ -53,7 +53,7 @@ func newServeCommand() *cobra.Command {
 	flags.StringVar(&f.cacheSize, "cache-size", "1GiB", "the memory for caching data")
 	flags.StringVar(&f.options.RootPassword, "root-password", "", "root's password in a new store; prefer the variable or the file, which ps does not show")
 	flags.StringVar(&f.rootPasswordFile, "root-password-file", "", "a file that holds that password")
-	flags.StringVar(&f.tlsCert, "tls-cert", "", "a PEM certificate chain, to offer TLS")
+	flags.StringVar(&f.tlsCert, "tls-cert", "", "a PEM certificate chain, in place of a self-signed one")
 	flags.StringVar(&f.tlsKey, "tls-key", "", "its PEM private key")
 	flags.BoolVar(&f.requireTLS, "require-tls", false, "refuse TCP clients that do not use TLS")
 	flags.StringToStringVar(&f.variables, "set", nil, "a global system variable, as in --set max_connections=500")

@@ -25,6 +25,8 @@ type Client struct {
 	User, Host, Address   string
 	Collation             sql.CollationID
 	TLSCipher, TLSVersion string
+	// Program and Library are what the client calls itself and its connector, if anything.
+	Program, Library string
 	// FoundRows makes UPDATE count the rows that it matched.
 	FoundRows bool
 	// LocalFile fetches a file from the client, for LOAD DATA LOCAL. It is nil if the client refuses to.

@@ -62,6 +62,12 @@ class Programs:
         self.assertIn("ERROR 1049 (42000)", self.run_program(self.client, *LOGIN, "no_such_database", status=1))
         self.assertIn("ERROR 1045 (28000)", self.run_program(self.client, *LOGIN, "-pwrong", status=1))
 
+    def test_first_login_with_a_password(self):
+        self.sql(f"DROP USER IF EXISTS {DATABASE}; CREATE USER {DATABASE} IDENTIFIED BY 'a secret'")
+        self.addCleanup(self.sql, f"DROP USER {DATABASE}")
+        out = self.run_program(self.client, *LOGIN, f"-u{DATABASE}", "-pa secret", "-Ne", "SELECT CURRENT_USER()")
+        self.assertEqual(out, f"{DATABASE}@%\n")
+
     def test_latin1_client(self):
         out = self.sql("SELECT species, HEX(species), HEX(_binary'é') FROM bird WHERE species = 'héron'", "-N",
                        "--default-character-set=latin1", encoding="latin1")
