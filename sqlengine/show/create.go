@@ -1,11 +1,14 @@
 package show
 
 import (
+	"strings"
+
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/types"
 
 	"github.com/percodb/percodb/sqlengine/catalog"
 	"github.com/percodb/percodb/sqlengine/query"
+	"github.com/percodb/percodb/sqlengine/session"
 	"github.com/percodb/percodb/sqlengine/sqlerr"
 	"github.com/percodb/percodb/sqlengine/syntax"
 	"github.com/percodb/percodb/sqlengine/value"
@@ -61,7 +64,7 @@ func (v *viewer) showDatabase(name string, ifNotExists bool) error {
 	}
 	c := v.databases()[0].Collation
 	return v.answer("Database Create+Database:text", []any{v.database,
-		"CREATE DATABASE " + when(ifNotExists, "/*!32312 IF NOT EXISTS*/ ") + syntax.Quote(v.database) + " /*!40100 DEFAULT CHARACTER SET " +
+		"CREATE DATABASE " + when(ifNotExists, "/*!32312 IF NOT EXISTS*/ ") + v.requoted(syntax.Quote(v.database)) + " /*!40100 DEFAULT CHARACTER SET " +
 			c.CharacterSet().Name() + when(namesCollation(c), " COLLATE "+c.Name()) + " */ /*!80016 DEFAULT ENCRYPTION='N' */"})
 }
 
@@ -83,7 +86,23 @@ func (v *viewer) showRelation(name syntax.ObjectName, onlyView bool) error {
 	if err != nil {
 		return err
 	}
-	return v.answerSource(sql.CharacterSet_utf8mb4, "Table Create+Table:text", []any{t.Name, createTable(t, next, v.session.Settings.Zone)})
+	return v.answerSource(sql.CharacterSet_utf8mb4, "Table Create+Table:text", []any{t.Name, v.requoted(createTable(t, next, v.session.Settings.Zone))})
+}
+
+// requoted puts a definition's names in double quotes under ANSI_QUOTES, where tools that parse it expect them.
+func (v *viewer) requoted(definition string) string {
+	if !v.session.Settings.SQLMode.Has(session.AnsiQuotes) {
+		return definition
+	}
+	var text strings.Builder
+	lexer, end := syntax.NewLexer(definition, syntax.Mode{}), 0
+	for t := lexer.Next(); t.Kind != syntax.EOF; t = lexer.Next() {
+		if t.Kind == syntax.QuotedName {
+			text.WriteString(definition[end:t.Pos] + `"` + strings.ReplaceAll(t.Value(syntax.Mode{}), `"`, `""`) + `"`)
+			end = t.End()
+		}
+	}
+	return text.String() + definition[end:]
 }
 
 func (v *viewer) showView(view *catalog.View) error {
@@ -98,7 +117,7 @@ func (v *viewer) showView(view *catalog.View) error {
 	}
 	text = "CREATE ALGORITHM=" + view.Algorithm + " DEFINER=" + view.Definer.Quoted() + " SQL SECURITY " + security(view.Origin) + " VIEW " + name +
 		when(view.ColumnsListed, " ("+quoteAll(view.Columns)+")") + " AS " + text + when(view.CheckOption != "", " WITH "+view.CheckOption+" CHECK OPTION")
-	return v.answerSource(view.Charset(), "View Create+View:text character_set_client collation_connection", []any{view.Name, text, view.ClientCharset, view.Collation.Name()})
+	return v.answerSource(view.Charset(), "View Create+View:text character_set_client collation_connection", []any{view.Name, v.requoted(text), view.ClientCharset, view.Collation.Name()})
 }
 
 // qualifiedQuery returns a view's query so that it reads the same from any database.

@@ -145,6 +145,18 @@ func (v *viewer) denied(command string) error {
 	return sqlerr.TableAccessDenied.New(command, account.User, account.Host, v.table)
 }
 
+// dumping reports whether the client is a dump tool. It is shown no system table: it would
+// write those out as stored ones, and loading that would replace a MySQL server's own.
+func (v *viewer) dumping() bool {
+	return v.session.Client.Program == "mysqldump" || v.session.Client.Program == "mariadb-dump"
+}
+
+// showsSystemDatabase hides them all from dump tools, but for one. Unless mysql is listed, MySQL's
+// tool writes nothing for --all-databases, and reports success. If it is, MariaDB's fails.
+func (v *viewer) showsSystemDatabase(name string) bool {
+	return !v.dumping() || name == "mysql" && v.session.Client.Library != "libmariadb"
+}
+
 func (v *viewer) databases() []*catalog.Database {
 	var all []*catalog.Database
 	if v.database == "" {
@@ -154,7 +166,7 @@ func (v *viewer) databases() []*catalog.Database {
 	}
 	for _, t := range v.session.Services.SystemTables {
 		listed := slices.ContainsFunc(all, func(db *catalog.Database) bool { return db.Name == t.Database })
-		if !listed && (v.database == "" || v.database == t.Database) {
+		if !listed && v.showsSystemDatabase(t.Database) && (v.database == "" || v.database == t.Database) {
 			all = append(all, &catalog.Database{Name: t.Database, Collation: sql.Collation_utf8mb3_general_ci})
 		}
 	}
@@ -199,6 +211,9 @@ func (v *viewer) views() []*catalog.View {
 }
 
 func (v *viewer) systemTables() (tables []*catalog.Table) {
+	if v.dumping() {
+		return nil
+	}
 	for _, t := range v.session.Services.SystemTables {
 		named := v.table == "" || t.Name == v.table || t.Database == informationSchema && strings.EqualFold(t.Name, v.table)
 		if (v.database == "" || t.Database == v.database) && named && v.sees(t.Database, t.Name) {

@@ -8,6 +8,7 @@ import (
 	"database/sql"
 	"flag"
 	"fmt"
+	"iter"
 	"net"
 	"os"
 	"os/exec"
@@ -29,11 +30,26 @@ var (
 // The databases that the test creates and drops, on MySQL too.
 const original, restored = "percodb_dump_original", "percodb_dump_restored"
 
-// client runs a command-line tool against a server, and returns its output.
-func client(t *testing.T, tool string, at harness.Endpoint, input []byte, args ...string) []byte {
+// eachTool yields the dump tools, or skips the test if none was named.
+func eachTool(t *testing.T) iter.Seq[string] {
+	if *tools == "" {
+		t.Skip("needs -tools")
+	}
+	return strings.SplitSeq(*tools, ",")
+}
+
+// loaderOf returns the client that comes with a dump tool.
+func loaderOf(tool string) string { return strings.TrimSuffix(strings.TrimSuffix(tool, "dump"), "-") }
+
+func command(t *testing.T, tool string, at harness.Endpoint, args ...string) *exec.Cmd {
 	host, port, err := net.SplitHostPort(at.Addr)
 	require.NoError(t, err)
-	command := exec.CommandContext(t.Context(), tool, append([]string{"--no-defaults", "-uroot", "-h", host, "-P", port}, args...)...)
+	return exec.CommandContext(t.Context(), tool, append([]string{"--no-defaults", "-uroot", "-h", host, "-P", port}, args...)...)
+}
+
+// client runs a command-line tool against a server, and returns its output.
+func client(t *testing.T, tool string, at harness.Endpoint, input []byte, args ...string) []byte {
+	command := command(t, tool, at, args...)
 	var complaints bytes.Buffer
 	command.Stdin, command.Stderr = bytes.NewReader(input), &complaints
 	output, err := command.Output()
@@ -95,9 +111,7 @@ func portrait(t *testing.T, db *sql.DB, withPrograms bool) map[string][]string {
 }
 
 func TestRoundTrips(t *testing.T) {
-	if *tools == "" {
-		t.Skip("needs -tools")
-	}
+	named := eachTool(t)
 	script, err := os.ReadFile("testdata/shop.sql")
 	require.NoError(t, err)
 	percodb, mysql := harness.Start(t).Endpoint, harness.Endpoint{Addr: *peer}
@@ -105,8 +119,8 @@ func TestRoundTrips(t *testing.T) {
 	if *peer != "" {
 		routes["MySQL to percodb"], routes["percodb to MySQL"] = [2]harness.Endpoint{mysql, percodb}, [2]harness.Endpoint{percodb, mysql}
 	}
-	for tool := range strings.SplitSeq(*tools, ",") {
-		loader := strings.TrimSuffix(strings.TrimSuffix(tool, "dump"), "-")
+	for tool := range named {
+		loader := loaderOf(tool)
 		isMariaDB := bytes.Contains(client(t, tool, percodb, nil, "--version"), []byte("MariaDB"))
 		for route, ends := range routes {
 			for _, flags := range [][]string{nil, {"--single-transaction", "--routines", "--events"}} {
@@ -121,5 +135,47 @@ func TestRoundTrips(t *testing.T) {
 				})
 			}
 		}
+	}
+}
+
+func TestAllDatabases(t *testing.T) {
+	for tool := range eachTool(t) {
+		for _, locking := range []string{"--lock-tables", "--single-transaction"} {
+			from, to := harness.Start(t), harness.Start(t)
+			harness.Exec(t, from.Database(t, "a", ""), "CREATE TABLE t AS SELECT 1 AS n", "CREATE DATABASE b", "CREATE VIEW b.v AS SELECT n + 1 AS m FROM a.t")
+			dump := client(t, tool, from.Endpoint, nil, "--all-databases", "--routines", "--events", locking)
+			require.NotContains(t, string(dump), "`tables_priv`")
+			client(t, loaderOf(tool), to.Endpoint, dump)
+			require.Equal(t, 2, harness.Value[int](t, harness.Connect(t, to.DSN("b")), "SELECT m FROM v"))
+		}
+	}
+}
+
+func TestAsyncTriggers(t *testing.T) {
+	for tool := range eachTool(t) {
+		for _, locking := range []string{"--lock-tables", "--single-transaction"} {
+			from := harness.Start(t, harness.WithVariable("percodb_observer_workers", int64(0)))
+			db := from.Database(t, original, "")
+			harness.Exec(t, db, "CREATE TABLE sale (amount INT)", "CREATE TABLE total AS SELECT 0 AS amount",
+				"CREATE TRIGGER keep ASYNC AFTER INSERT ON sale FOR EACH ROW UPDATE total SET amount = amount + NEW.amount", "INSERT INTO sale VALUES (5)")
+			complaint, err := command(t, tool, from.Endpoint, locking, original).CombinedOutput()
+			require.Error(t, err)
+			require.Contains(t, string(complaint), "WAIT_FOR_TRIGGERS")
+
+			harness.Exec(t, db, "SET GLOBAL percodb_observer_workers = 1", "DO WAIT_FOR_TRIGGERS(30)")
+			to := load(t, loaderOf(tool), from.Endpoint, restored, client(t, tool, from.Endpoint, nil, locking, original))
+			harness.Exec(t, to, "INSERT INTO sale VALUES (2)", "DO WAIT_FOR_TRIGGERS(30)")
+			require.Equal(t, 7, harness.Value[int](t, to, "SELECT amount FROM total"))
+		}
+	}
+}
+
+func TestDefinitionsKeepTheirCharacters(t *testing.T) {
+	for tool := range eachTool(t) {
+		server := harness.Start(t).Endpoint
+		load(t, loaderOf(tool), server, original, []byte("SET NAMES utf8mb4; CREATE TABLE t (e ENUM('😀')); INSERT INTO t VALUES (1);"+
+			"CREATE VIEW v AS SELECT '😀' AS c; SET NAMES latin1; CREATE FUNCTION f() RETURNS TEXT DETERMINISTIC RETURN '\xe9'"))
+		to := load(t, loaderOf(tool), server, restored, client(t, tool, server, nil, "--routines", original))
+		require.Equal(t, "😀😀é", harness.Value[string](t, to, "SELECT CONCAT(e, c, f()) FROM t, v"))
 	}
 }
