@@ -165,6 +165,9 @@ func (c *Conn) run(text string, st *session.Statement, params []any, out session
 }
 
 func (c *Conn) runWithinTime(ctx *sql.Context, st *session.Statement, out session.Sink) (session.Result, error) {
+	if st.Overrides != nil {
+		defer c.s.Override(st.Overrides)()
+	}
 	if limit := cmp.Or(st.TimeLimit, c.s.Settings.MaxExecutionTime); limit > 0 {
 		if h, err := st.Handler(c.s.Services); err == nil && h.Kind == session.Query {
 			unlimited := ctx.Context

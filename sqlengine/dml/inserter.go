@@ -324,6 +324,10 @@ func (in *inserter) updateExisting(ctx *sql.Context, key []byte, old, extra sql.
 		if err := a.apply(ctx, in.writer, frame, row); err != nil {
 			return err
 		}
+		// Only a list of several rows makes MySQL lenient here.
+		if column := in.def.Columns[a.column]; row[a.column] == nil && !column.Nullable && column.Generated == "" && !in.ignore && in.expected <= 1 && in.updating.before == nil {
+			return sqlerr.BadNull.New(column.Name)
+		}
 	}
 	if err := in.view.check(ctx, row); err != nil {
 		return err

@@ -168,17 +168,32 @@ func (w *writer) update(ctx *sql.Context, key []byte, old, row sql.Row, assigned
 	return changed, fire(ctx, w.updating.after, old, row)
 }
 
-func (w *writer) completeUpdate(ctx *sql.Context, old, row sql.Row, assigned []bool) (changed bool, err error) {
-	if err := w.Generate(ctx, row); err != nil {
-		return false, err
-	}
+// fillUpdated deals with the NULLs that an update left in NOT NULL columns: the generated ones, or the others.
+func (w *writer) fillUpdated(ctx *sql.Context, row sql.Row, ofGenerated bool) error {
 	for i, column := range w.def.Columns {
-		if row[i] == nil && !column.Nullable {
+		if row[i] == nil && !column.Nullable && (column.Generated != "") == ofGenerated {
 			if err := w.fillNull(ctx, row, i, sqlerr.BadNull.New(column.Name), w.Lenient); err != nil {
-				return false, err
+				return err
 			}
 		}
-		changed = changed || w.editor.Changed(i, old, row)
+	}
+	return nil
+}
+
+func (w *writer) completeUpdate(ctx *sql.Context, old, row sql.Row, assigned []bool) (changed bool, err error) {
+	if err := w.fillUpdated(ctx, row, false); err != nil {
+		return false, err
+	}
+	if len(w.generated) > 0 {
+		if err := w.Generate(ctx, row); err != nil {
+			return false, err
+		}
+		if err := w.fillUpdated(ctx, row, true); err != nil {
+			return false, err
+		}
+	}
+	for i := 0; i < len(row) && !changed; i++ {
+		changed = w.editor.Changed(i, old, row)
 	}
 	if !changed {
 		return false, nil

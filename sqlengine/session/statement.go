@@ -24,6 +24,8 @@ type Statement struct {
 	Scope Scope
 	// TimeLimit is that of a MAX_EXECUTION_TIME hint, or zero.
 	TimeLimit time.Duration
+	// Overrides are its SET_VAR hints.
+	Overrides []Override
 
 	recognize sync.Once
 	handler   Handler
@@ -44,6 +46,7 @@ func NewStatement(text string, mode syntax.Mode, scope Scope) *Statement {
 		milliseconds, _ := strconv.Atoi(hint[1])
 		st.TimeLimit = time.Duration(milliseconds) * time.Millisecond
 	}
+	st.Overrides = overridesOf(text[:min(len(text), maxHintOffset)])
 	return st
 }
 

@@ -16,6 +16,7 @@ var rewrites = []rewrite{
 	rewritePredicates,
 	rewriteMemberOf,
 	rewriteAssignments,
+	rewriteInto,
 	rewriteQueries,
 	rewriteJSONColumns,
 }

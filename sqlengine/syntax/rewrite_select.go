@@ -60,6 +60,32 @@ func rewriteQueries(tokens []Token, _ Mode) ([]Token, error) {
 	return tokens, nil
 }
 
+// rewriteInto moves INTO to the end of a query, from the places where vitess does not take it:
+// inside the last operand of a set operation, and before a locking clause.
+func rewriteInto(tokens []Token, _ Mode) ([]Token, error) {
+	if !tokens[0].IsAny("SELECT", "WITH", "(") {
+		return tokens, nil
+	}
+	into, combined := -1, false
+	for i := 0; i < len(tokens); i++ {
+		switch t := tokens[i]; {
+		case t.Is("("):
+			if i = partner(tokens, i); i < 0 {
+				return tokens, nil
+			}
+		case t.Is("INTO"):
+			into = i
+		case into < 0:
+			combined = combined || isSetOperator(t)
+		case t.Is("FROM") && !combined:
+			return tokens, nil
+		case t.IsAny("FROM", "FOR", "LOCK"):
+			return slices.Concat(tokens[:into], tokens[i:], tokens[into:i]), nil
+		}
+	}
+	return tokens, nil
+}
+
 // opensQuery reports whether a parenthesized query begins at tokens[i].
 func opensQuery(tokens []Token, i int) bool {
 	start := i

@@ -25,7 +25,7 @@ const (
 	silent
 	// loud is an error where the reference succeeds, or gives another.
 	loud
-	// unsettled is a difference from a reference that gives percodb's answer too, under another plan.
+	// unsettled is a difference from a reference that gives percodb's answer too, under another plan or wording.
 	unsettled
 )
 

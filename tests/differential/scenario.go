@@ -191,14 +191,15 @@ func (s *scenario) undo(statement gen.Statement) {
 	}
 }
 
-// referenceWavers reports whether the reference gives percodb's answer once it may use no index and no shortcut.
+// referenceWavers reports whether the reference gives percodb's answer once it may use no index and no shortcut,
+// and the expressions that it is known to get wrong are said another way.
 func (s *scenario) referenceWavers(statement gen.Statement, style gen.Style, got answer) bool {
 	if s.plainReference {
 		return false
 	}
-	s.reference.Must("SET optimizer_switch = 'semijoin=off,materialization=off,derived_merge=off,derived_condition_pushdown=off'")
+	s.reference.Must("SET optimizer_switch = 'semijoin=off,materialization=off,derived_merge=off,derived_condition_pushdown=off,hash_set_operations=off'")
 	defer s.reference.Must("SET optimizer_switch = DEFAULT")
-	style.WithoutIndexes = true
+	style.WithoutIndexes, style.Restated = true, true
 	want := s.ask(s.reference, statement, style)
 	s.undo(statement)
 	return judge(got, want, statement.Render(style).Traits) == same

@@ -34,7 +34,7 @@ type Node struct {
 	// Nullable is set by a builder whose operation can make NULL of other
 	// values. NeverNull is set by one that does not pass on an operand's NULL.
 	Nullable, NeverNull bool
-	// Held is set in a variable. It reads the number that the variable holds now, which may be finer than its type.
+	// Held, if set, reads the node where a number is wanted: what a variable holds now may be finer than its type.
 	Held Reader[any]
 
 	typ   sql.Type

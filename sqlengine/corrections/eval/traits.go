@@ -67,6 +67,8 @@ type Traits struct {
 	Hex bool
 	// Signed marks a bit literal, which unlike a hexadecimal one is a signed number.
 	Signed bool
+	// Year marks the result of YEAR().
+	Year bool
 	// Unshared marks a stand-in for several constants, whose value is not to be kept.
 	Unshared bool
 	// Digits bounds the digits of an integer more closely than its type, or is 0.

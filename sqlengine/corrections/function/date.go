@@ -136,7 +136,7 @@ func convertZone(c *call) any {
 var dateParts = family{
 	"date":            built(1, 1, operator.Cast(types.Date)),
 	"time":            define("T", func(c *call) sql.Type { return value.TimeType(c.timePrecision(0)) }, func(c *call) any { return c.clock(0) }),
-	"year":            extractor("year"),
+	"year":            extractor("year").adjusted(func(n *eval.Node) { n.Year = true }),
 	"quarter":         extractor("quarter"),
 	"month":           extractor("month"),
 	"day, dayofmonth": extractor("day"),
@@ -145,7 +145,7 @@ var dateParts = family{
 	"second":          clockPart(temporal.Second, 60),
 	"microsecond":     clockPart(1, temporal.Second),
 	"dayofyear":       ofDate(temporal.DayOfYear),
-	"weekday":         ofDate(temporal.Weekday),
+	"weekday":         weekday,
 	"dayofweek":       ofDate(func(t time.Time) int { return (temporal.Weekday(t)+1)%7 + 1 }),
 	"to_days":         ofDate(temporal.DayNumber),
 	"to_seconds":      ofDate(func(t time.Time) int { return temporal.DayNumber(t)*86400 + int(scalar.TimeOfDay(t)/temporal.Second) }),
@@ -155,7 +155,7 @@ var dateParts = family{
 		year, week := temporal.Week(c.date(0), c.intOr(1, 0)&7|2)
 		return year*100 + week
 	}),
-	"dayname":     define("N", plain(upTo(9)), func(c *call) any { return c.english(dayName(c.date(0))) }),
+	"dayname":     define("N", plain(upTo(9)), func(c *call) any { return c.english(dayName(c.date(0))) }).counting(weekday),
 	"monthname":   define("N", plain(upTo(9)), func(c *call) any { return c.english(c.date(0).Month().String()) }),
 	"time_to_sec": define("T", integer, func(c *call) any { return int64(c.clock(0) / temporal.Second) }),
 	"last_day": define("N", always(types.Date), func(c *call) any {
@@ -191,6 +191,8 @@ func weekOf(t time.Time, mode int) int {
 	_, week := temporal.Week(t, mode)
 	return week
 }
+
+var weekday = ofDate(temporal.Weekday)
 
 func dayName(t time.Time) string { return time.Weekday((temporal.Weekday(t) + 1) % 7).String() }
 

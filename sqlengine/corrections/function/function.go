@@ -43,6 +43,23 @@ func (d definition) predicate() definition {
 	return d.adjusted(func(n *eval.Node) { n.Boolean, n.Digits = true, 1 })
 }
 
+// counting gives a function of text another's value where a number is wanted.
+func (d definition) counting(number definition) definition {
+	build := d.build
+	d.build = func(ctx *sql.Context, name string, args []sql.Expression) (*eval.Node, error) {
+		n, err := build(ctx, name, args)
+		if err != nil {
+			return nil, err
+		}
+		counted, err := number.build(ctx, name, args)
+		if err == nil {
+			n.Held = eval.Values(counted)
+		}
+		return n, err
+	}
+	return d
+}
+
 func (d definition) adjusted(adjust func(*eval.Node)) definition {
 	build := d.build
 	d.build = func(ctx *sql.Context, name string, args []sql.Expression) (*eval.Node, error) {

@@ -337,7 +337,13 @@ func addTime(sign types.Timespan) func(c *call) (sql.Type, body) {
 		add := func(c *call) any { return c.addClock(sign) }
 		switch class := c.class(0); {
 		case class == value.Time:
-			return value.TimeType(c.bothPrecisions()), add
+			return value.TimeType(c.bothPrecisions()), func(c *call) any {
+				sum := c.clock(0) + sign*c.clock(1)
+				if _, inRange := temporal.Clamp(sum); !inRange {
+					return c.warn(sqlerr.DatetimeOverflow.New("time"))
+				}
+				return sum
+			}
 		case class.IsTemporal():
 			return value.DatetimeType(c.bothPrecisions()), add
 		}

@@ -17,7 +17,7 @@ import (
 
 // These compare, and so follow the collation.
 var searches = family{
-	"strcmp":      define("tt", ordered, func(c *call) any { return c.order().Compare(c.text(0), c.text(1)) }),
+	"strcmp":      define("tt", ordered, func(c *call) any { return c.order().Compare(c.text(0), c.text(1)) }).predicate(),
 	"instr":       define("tc", integer, func(c *call) any { return c.locate(c.text(1), c.text(0), 1) }),
 	"locate":      define("ct|i", integer, func(c *call) any { return c.locate(c.text(0), c.text(1), c.intOr(2, 1)) }),
 	"find_in_set": define("tt", ordered, findInSet),

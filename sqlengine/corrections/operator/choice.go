@@ -115,6 +115,10 @@ var NullIf = eval.Scalar(func(ctx *sql.Context, args []sql.Expression) (*eval.No
 	if err != nil {
 		return nil, err
 	}
+	if eval.TraitsOf(ctx, args[0]).Year {
+		// MySQL gives a year as text here.
+		subject = eval.Coerce(ctx, subject, eval.StringType(eval.ConnectionCollation(ctx), len("2000")))
+	}
 	return choose(ctx, load, []eval.Reader[bool]{eval.Pure(order, isZero)}, []sql.Expression{eval.Constant(types.Null, nil), subject})
 })
 

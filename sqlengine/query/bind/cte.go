@@ -110,7 +110,7 @@ func (b *Binder) commonTableBlock(cte *commonTable) (*Block, error) {
 	}
 	recursion, open := &Recursion{Round: b.allocate(s.block, 1)}, cte.open
 	open.recursion, open.operand = recursion, s
-	for _, operand := range setOperands(node) {
+	for _, operand := range setOperands(node, nil) {
 		open.references = 0
 		input, err := b.setInput(s, operand)
 		if err == nil {

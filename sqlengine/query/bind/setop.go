@@ -20,8 +20,8 @@ type setOperand struct {
 	node ast.SelectStatement
 }
 
-// setOperands flattens a chain of set operations, which nests to the left.
-func setOperands(node *ast.SetOp) []setOperand {
+// setOperands flattens a chain of set operations, which nests to the left, but for the parts that are apart.
+func setOperands(node *ast.SetOp, apart func(left, whole *ast.SetOp) bool) []setOperand {
 	if only, ok := syntax.Parenthesized(node); ok {
 		return []setOperand{{all: true, node: only}}
 	}
@@ -36,7 +36,7 @@ func setOperands(node *ast.SetOp) []setOperand {
 		}
 		operands = append(operands, operand)
 		left, ok := node.Left.(*ast.SetOp)
-		if !ok {
+		if !ok || apart != nil && apart(left, node) {
 			operands = append(operands, setOperand{all: true, node: node.Left})
 			slices.Reverse(operands)
 			return operands
@@ -58,7 +58,13 @@ func (b *Binder) setBlock(parent *scope, node *ast.SetOp) (*Block, error) {
 	}
 	// The first operand takes the number that EXPLAIN shows for the whole.
 	b.blocks--
-	operands := setOperands(node)
+	// What comes before a change of operator compares rows in its own types and collations. MySQL
+	// makes an exception of a UNION whose rows it stores, to sort them or for another query to read.
+	streams := b.depth == 1 && len(node.OrderBy) == 0
+	operands := setOperands(node, func(left, whole *ast.SetOp) bool {
+		unions := strings.HasPrefix(left.Type, ast.UnionStr) && strings.HasPrefix(whole.Type, ast.UnionStr)
+		return left.Type != whole.Type && (!unions || streams && whole.Type == ast.UnionAllStr)
+	})
 	if _, locking := syntax.Locking(node.Lock); locking {
 		// The clause belongs to the last operand, as it is written after it.
 		last := &operands[len(operands)-1]

@@ -77,6 +77,14 @@ var results = []string{
 	"COALESCE({i}, {t})", "IF({p}, {i}, {n})", "IFNULL({d}, {m})", "COALESCE({e}, 'none')", "NULLIF({d}, {d})", "ADDTIME({h}, {h})", "TIME_TO_SEC({h})", "ASCII({t})", "FIELD({t}, 'a', 'b', 'sao')", "{t} + 1", "{d} + 0", "{e} + 0", "CONCAT({m}, '')",
 }
 
+// restatements are for the forms that MySQL 9.6 sometimes gets wrong.
+var restatements = map[string]string{
+	// It lets a neighbour write over the text of a constant.
+	"CAST({d} AS CHAR)": "CAST(DATE({}) AS CHAR)",
+	// It allows too few characters for the result in a temporary table.
+	"REPLACE({t}, 'a', 'xy')": "COALESCE(REPLACE({}, 'a', 'xy'), NULLIF(SPACE(200), SPACE(200)))",
+}
+
 var operandKinds = map[byte]kind{'i': integer, 'n': decimal, 'f': double, 't': text, 'd': date, 'm': datetime, 'h': clock, 'e': enum, 'j': document}
 
 func (g *Generator) expression(s scope, k kind, depth int) *Node {
@@ -104,7 +112,7 @@ func (g *Generator) leaf(s scope, k kind) *Node {
 
 // fill gives a form its operands. One that has the form's own kind may stand for the whole.
 func (g *Generator) fill(s scope, form string, own kind, depth int) *Node {
-	n := &Node{}
+	n := &Node{restated: restatements[form]}
 	for {
 		before, after, found := strings.Cut(form, "{")
 		if n.text += before; !found {
@@ -222,7 +230,9 @@ func (g *Generator) condition(s scope, f field) *Node {
 	case roll < 60 && f.kind < double:
 		return sql("({}, {})"+g.operator(f.kind)+"({}, {})", f.node(), sql(f.table+".id"), value(), g.constant(integer))
 	case roll < 64 && f.kind <= datetime:
-		return sql("({}, {})"+not+" IN ({})", f.node(), g.leaf(s, integer), tuple(repeat(g.dice, 2, 3, func() *Node { return sql("({}, {})", g.constant(f.kind), g.constant(integer)) })...))
+		rows := sql("({}, {})"+not+" IN ({})", f.node(), g.leaf(s, integer), tuple(repeat(g.dice, 2, 3, func() *Node { return sql("({}, {})", g.constant(f.kind), g.constant(integer)) })...))
+		// MySQL takes any NULL in the row to make this NULL, and so turns an outer join into an inner one.
+		return rows.restatedAs("COALESCE({})")
 	case roll < 70:
 		return sql("{}"+g.operator(f.kind)+"{}", f.node(), g.constant(g.relative(f.kind)))
 	case roll < 74 && f.kind <= double:

@@ -23,6 +23,8 @@ type Node struct {
 	// hintable marks the place after a table's name where an index hint may go.
 	hintable bool
 	traits   Traits
+	// restated, if set, is a text that means the same, and does not meet a fault of MySQL's.
+	restated string
 }
 
 // Traits say how a statement's answers are to be compared.
@@ -51,7 +53,7 @@ type literal struct {
 }
 
 // Style is a way to spell a statement.
-type Style struct{ Placeholders, WithoutIndexes bool }
+type Style struct{ Placeholders, WithoutIndexes, Restated bool }
 
 // Text is a statement in one Style.
 type Text struct {
@@ -83,6 +85,11 @@ func parameter(draw func() literal) *Node {
 func (n *Node) or(simpler ...*Node) *Node {
 	n.simpler = append(n.simpler, simpler...)
 	return n
+}
+
+// restatedAs puts the node in the {} of text, when it is restated.
+func (n *Node) restatedAs(text string) *Node {
+	return &Node{text: "{}", restated: text, children: []*Node{n}}
 }
 
 func (n *Node) with(traits Traits) *Node {
@@ -117,6 +124,9 @@ func (n *Node) render(style Style, out *strings.Builder, t *Text) {
 		return
 	}
 	rest := n.text
+	if n.restated != "" && style.Restated {
+		rest = n.restated
+	}
 	for i, child := range n.children {
 		var before string
 		if !n.list {

@@ -312,7 +312,8 @@ func (g *Generator) setOperation(s scope, from source) *Node {
 		s.fields = from.fields
 		var items []*Node
 		for _, k := range kinds {
-			items = append(items, g.representative(s, g.relative(k)))
+			// MySQL's INTERSECT and EXCEPT match NULL with any value, if only one side can be NULL.
+			items = append(items, g.representative(s, g.relative(k)).restatedAs("IF(TRUE, {}, NULL)"))
 		}
 		return sql("SELECT {} FROM {}{}", tuple(items...), from.node, g.where(s))
 	}

@@ -17,10 +17,11 @@ const (
 )
 
 type column struct {
-	name, typ string
-	kind      kind
-	notNull   bool
-	generated bool
+	name, typ  string
+	kind       kind
+	notNull    bool
+	generated  bool
+	hasDefault bool
 	// bound is set if a unique or foreign key, or a generated column, involves the column.
 	bound bool
 	// reference is set if it holds the ids of another table.
@@ -28,8 +29,9 @@ type column struct {
 }
 
 type table struct {
-	name    string
-	columns []*column
+	name      string
+	columns   []*column
+	triggered bool
 }
 
 // Generator makes one scenario: a schema, its first rows, and statements without end.
@@ -142,7 +144,7 @@ func (g *Generator) newColumn(k kind) (*column, string) {
 		for strings.HasPrefix(value, "-") || k == text && len(value) > 8 {
 			value = g.literal(k).text
 		}
-		definition += " DEFAULT " + value
+		definition, c.hasDefault = definition+" DEFAULT "+value, true
 	}
 	return c, definition
 }
@@ -186,6 +188,7 @@ func (g *Generator) check(t *table) string {
 }
 
 func (g *Generator) createTrigger(t *table) string {
+	t.triggered = true
 	timing, event := g.oneOf("BEFORE", "AFTER"), g.oneOf("INSERT", "UPDATE", "DELETE")
 	row := map[string]string{"INSERT": "NEW", "UPDATE": g.oneOf("OLD", "NEW"), "DELETE": "OLD"}[event]
 	count, label := t.columns[1].name, t.columns[2].name

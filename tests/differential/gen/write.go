@@ -109,7 +109,7 @@ func (g *Generator) insertion(t *table, columns []*column, rows *Node) *Node {
 			if g.chance(50) {
 				value = g.assigned(s, c)
 			}
-			if !c.notNull && (c.kind == text || c.kind == binary || c.large()) {
+			if !c.notNull && (c.kind == text || c.kind == binary || c.large() || c.hasDefault) {
 				value = sql("{}", value).with(AnyCount)
 			}
 			assignments = append(assignments, sql(c.name+" = {}", value))
@@ -213,7 +213,12 @@ func (g *Generator) updateJoin(t *table) *Node {
 	}
 	from, own, other := g.joined(t)
 	c, s := pick(g.dice, free), scope{fields: own, writing: true}.plus(other)
-	return sql("UPDATE {} SET {} = {}{}", from, field{c, own[0].table}.node(), g.assigned(s, c), g.where(s)).with(AnyError)
+	column, value := field{c, own[0].table}.node(), g.assigned(s, c)
+	if c.notNull && t.triggered {
+		// Given NULL here, MySQL stores a zero, and then refuses the table's later inserts.
+		value = g.fitting(c)
+	}
+	return sql("UPDATE {} SET {} = {}{}", from, column, value, g.where(s)).with(AnyError)
 }
 
 func (g *Generator) delete(t *table) *Node {
