@@ -28,7 +28,7 @@ const (
 	// admitOneIn is the share of misses that load a page once the cache is nearly full. It keeps
 	// a large scan, or data much larger than the cache, from churning it.
 	admitOneIn = 16
-	// bulkChanges is how many changes in a row to one page make it cheaper to load again, if it is ever read.
+	// bulkChanges is how many new rows, one after another, in a page make it cheaper to load again, if it is ever read.
 	bulkChanges = 48
 )
 
@@ -149,6 +149,10 @@ func (c *Cache) apply(b kv.Batch, settled kv.Timestamp) *page {
 	defer p.mu.Unlock()
 	size := p.size()
 	bulk := len(b) > bulkChanges && p.covers(b[bulkChanges/2].Key) && p.covers(b[bulkChanges].Key)
+	if bulk {
+		_, present := p.search(m.Key) // A page whose rows are being changed or locked is in use.
+		bulk = !present
+	}
 	followed := !bulk && p.apply(m, settled)
 	if grown := p.size() - size; grown != 0 {
 		c.size.Add(grown)
