@@ -3,12 +3,14 @@ package main
 import (
 	"context"
 	"fmt"
+	"log"
 	"os/exec"
 	"regexp"
 	"strconv"
 	"time"
 
 	"github.com/spf13/pflag"
+	"golang.org/x/sync/errgroup"
 )
 
 type sysbenchSuite struct {
@@ -27,7 +29,7 @@ func (s *sysbenchSuite) flags(flags *pflag.FlagSet) {
 	flags.StringSliceVar(&s.protocols, "protocols", []string{"prepared"}, "prepared, text or both")
 	flags.IntVar(&s.tables, "tables", 4, "the number of tables")
 	flags.IntVar(&s.rows, "rows", 100_000, "the rows in each table")
-	flags.DurationVar(&s.age, "age", 0, "first run write_only for this long, so that old versions pile up")
+	flags.DurationVar(&s.age, "age", 0, "first run write_only on every server at once for this long, so that old versions pile up")
 }
 
 var (
@@ -43,6 +45,20 @@ func (s *sysbenchSuite) run(ctx context.Context, c *contest) error {
 	}
 	if err := c.each("prepare", func(t *target) error { return s.prepare(ctx, t) }); err != nil {
 		return err
+	}
+	if s.age >= time.Second {
+		log.Printf("every server at once: write_only for %v", s.age)
+		var aging errgroup.Group
+		for _, t := range c.targets {
+			aging.Go(func() error {
+				count, _, err := s.time(ctx, t, "write_only", "prepared", 8, s.age)
+				log.Printf("%s: aged by %d transactions", t.name, count)
+				return err
+			})
+		}
+		if err := aging.Wait(); err != nil {
+			return err
+		}
 	}
 	for _, load := range s.loads {
 		for _, protocol := range s.protocols {
@@ -66,11 +82,6 @@ func (s *sysbenchSuite) run(ctx context.Context, c *contest) error {
 func (s *sysbenchSuite) prepare(ctx context.Context, t *target) error {
 	if _, err := s.sysbench(ctx, t, "read_write", "prepare", "--threads=2"); err != nil {
 		return err
-	}
-	if s.age >= time.Second {
-		if _, _, err := s.time(ctx, t, "write_only", "prepared", 8, s.age); err != nil {
-			return err
-		}
 	}
 	for i := 1; i <= s.tables; i++ {
 		if err := execAll(t.db, fmt.Sprintf("SELECT SUM(LENGTH(c)) FROM sbtest%d", i)); err != nil {
