@@ -46,6 +46,8 @@ type Options struct {
 	RootPassword string
 	// Variables are the starting values of global system variables, by name.
 	Variables map[string]any
+	// OnShutdown is called when a client runs SHUTDOWN, as mysqladmin does. Nil refuses that statement.
+	OnShutdown func()
 	// Log receives the instance's messages. Nil sends errors to standard error.
 	Log logrus.FieldLogger
 }
@@ -120,6 +122,7 @@ func (i *Instance) start(ctx context.Context, opts Options) error {
 	i.engine, err = sqlengine.Open(i.db, sqlengine.Options{
 		TempDir: tempDir, RequireRoom: pebble.RequireRoom,
 		RootPassword: opts.RootPassword, Variables: i.variables(opts), Log: opts.Log, OnStatement: i.watchStatements(opts),
+		OnShutdown: opts.OnShutdown,
 	})
 	if err != nil {
 		return err

@@ -44,6 +44,8 @@ type Options struct {
 	Log         logrus.FieldLogger
 	// OnStatement, if set, is called after each statement of a client, on its goroutine.
 	OnStatement func(s *session.Session, text string, took time.Duration, err error)
+	// OnShutdown, if set, is called from a goroutine of its own for the statement SHUTDOWN.
+	OnShutdown func()
 }
 
 // Engine serves SQL from one transactional store. It is safe for concurrent use.
@@ -53,6 +55,7 @@ type Engine struct {
 	triggers    *async.Triggers
 	cache       planCache
 	onStatement func(*session.Session, string, time.Duration, error)
+	onShutdown  func()
 	// quietQuery evaluates the expressions of other statements.
 	quietQuery session.Handler
 
@@ -75,7 +78,7 @@ func Open(db *txn.DB, opts Options) (e *Engine, err error) {
 	if opts.Log == nil {
 		opts.Log = logrus.StandardLogger()
 	}
-	e = &Engine{conns: map[uint32]*Conn{}, onStatement: opts.OnStatement}
+	e = &Engine{conns: map[uint32]*Conn{}, onStatement: opts.OnStatement, onShutdown: opts.OnShutdown}
 	e.ctx, e.stop = context.WithCancel(context.Background())
 	if e.cache, err = newPlanCache(); err != nil {
 		return nil, err

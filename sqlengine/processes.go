@@ -84,6 +84,8 @@ func (e *Engine) recognizeConnection(c *syntax.Cursor) (session.Handler, bool) {
 		return parsed(session.Control, c, parseUse)
 	case c.At("KILL"):
 		return session.Handler{Kind: session.Control, Compile: e.compileKill}, true
+	case c.At("SHUTDOWN"):
+		return parsed(session.Control, c, e.parseShutdown)
 	}
 	return session.Handler{}, false
 }
@@ -112,6 +114,23 @@ func (e *Engine) compileKill(_ *sql.Context, src session.Source) (session.Plan, 
 		victim.Interrupt()
 		return ctx.Err()
 	}), r.Finish()
+}
+
+// shutdownDelay lets the answer to SHUTDOWN leave before its connection is closed.
+const shutdownDelay = 100 * time.Millisecond
+
+func (e *Engine) parseShutdown(r *syntax.Reader) action {
+	r.Need("SHUTDOWN")
+	return func(_ *sql.Context, s *session.Session) error {
+		if err := s.Authority.Require(sql.PrivilegeType_Shutdown, "", "", ""); err != nil {
+			return err
+		}
+		if e.onShutdown == nil {
+			return sqlerr.Unsupported("SHUTDOWN of an embedded instance")
+		}
+		time.AfterFunc(shutdownDelay, e.onShutdown)
+		return nil
+	}
 }
 
 func parseUse(r *syntax.Reader) action {

@@ -45,7 +45,7 @@ func (e *Engine) recognize(text string, mode syntax.Mode) (session.Handler, erro
 		}
 	}
 	switch {
-	case start.At("XA"), start.At("HANDLER"), start.At("CHANGE"), start.At("INSTALL"), start.At("HELP"):
+	case start.At("XA"), start.At("HANDLER"), start.At("CHANGE"), start.At("INSTALL"), start.At("HELP"), start.At("RESET"):
 		return session.Handler{}, sqlerr.Unsupported(strings.ToUpper(start.Peek().Text))
 	case !start.AtEnd():
 		return session.Handler{}, start.SyntaxError()

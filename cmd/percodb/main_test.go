@@ -50,6 +50,22 @@ func TestServeTakesFlagsOverVariables(t *testing.T) {
 	require.NoFileExists(t, socket)
 }
 
+func TestShutdownNeedsThePrivilege(t *testing.T) {
+	dir := t.TempDir()
+	socket, stopped := filepath.Join(dir, "s"), make(chan error)
+	go func() {
+		_, err := execute(t.Context(), "serve", "--data", filepath.Join(dir, "data"), "--listen=", "--socket", socket, "--log-level", "error")
+		stopped <- err
+	}()
+	root := harness.Connect(t, "root@unix("+socket+")/")
+	require.Eventually(t, func() bool { return root.Ping() == nil }, time.Minute, 10*time.Millisecond)
+	harness.Exec(t, root, "CREATE USER guest")
+	_, err := harness.Connect(t, "guest@unix("+socket+")/").Exec("SHUTDOWN")
+	require.ErrorContains(t, err, "SHUTDOWN privilege")
+	_, _ = root.Exec("SHUTDOWN") // On a stalled machine the server may close before it answers.
+	require.NoError(t, <-stopped)
+}
+
 func TestServeRefusesBadFlags(t *testing.T) {
 	t.Chdir(t.TempDir())
 	t.Setenv("PERCODB_LISTEN", "127.0.0.1:0")

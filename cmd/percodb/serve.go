@@ -81,6 +81,8 @@ func (f *serveFlags) serve(ctx context.Context) (err error) {
 	// Untouched, the ballast takes no memory, but it keeps a small heap from being collected many times a second.
 	ballast := make([]byte, min(opts.CacheSize/16, maxBallast))
 	defer runtime.KeepAlive(ballast)
+	ctx, opts.OnShutdown = context.WithCancel(ctx)
+	defer opts.OnShutdown()
 	instance, err := percodb.OpenContext(ctx, opts)
 	if err != nil {
 		return err

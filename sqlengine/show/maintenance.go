@@ -54,6 +54,10 @@ func (v *viewer) maintain(operation string, name syntax.ObjectName) (rows [][]an
 		}
 	}
 	say := func(kind, text string) { rows = append(rows, []any{name.String(), operation, kind, text}) }
+	if _, computed := v.session.Services.SystemTable(name.Database, name.Name); computed && operation != "checksum" {
+		say("note", "The storage engine for the table doesn't support "+operation)
+		return rows, nil
+	}
 	problem := sqlerr.NoSuchTable.New(name.Database, name.Name)
 	if view, ok := v.session.Catalog.View(name.Database, name.Name); ok && !found {
 		if problem = sqlerr.WrongObject.New(name.Database, name.Name, "BASE TABLE"); operation == "check" {

@@ -71,7 +71,11 @@ func (v *viewer) sizes(t *catalog.Table) ([]any, error) {
 			index += size
 		}
 	}
-	return []any{rows, data / max(rows, 1), data, uint64(0), index, uint64(0)}, err
+	var average uint64
+	if rows > 0 {
+		average = data / rows
+	}
+	return []any{rows, average, data, uint64(0), index, uint64(0)}, err
 }
 
 // indexSize asks the store, which does not count rows that are still in memory.
