@@ -147,7 +147,7 @@ func (c *converter) carry(f field, column *catalog.Column, old sql.Row) (any, er
 		return nil, sqlerr.InvalidUseOfNull.New()
 	case v == nil:
 		c.session.Warn(sqlerr.DataTruncated.New(column.Name, c.place.Row))
-		return dml.Zero(c.ctx, column)
+		return dml.InPlaceOfNull(c.ctx, column)
 	case f.assign == nil:
 		return v, nil
 	}

@@ -63,10 +63,11 @@ func (in *inserter) start(ctx *sql.Context, rows int) error {
 	if in.counter != nil {
 		in.counter.next = in.counter.end
 	}
-	if in.upsert != nil {
+	err := beginWriting(ctx, in.ignore, in.writer)
+	if err == nil && in.upsert != nil {
 		in.upsert.values.Begin(ctx)
 	}
-	return beginWriting(ctx, in.ignore, in.writer)
+	return err
 }
 
 // startRow begins a row with its constant defaults, which the statement's expressions may read.

@@ -182,3 +182,11 @@ func Zero(ctx *sql.Context, column *catalog.Column) (zero any, err error) {
 	})
 	return zero, err
 }
+
+// InPlaceOfNull is what a lenient statement stores for NULL in a NOT NULL column: its zero, or an ENUM's empty label.
+func InPlaceOfNull(ctx *sql.Context, column *catalog.Column) (any, error) {
+	if value.ClassOf(column.Type) == value.Enum {
+		return uint16(0), nil
+	}
+	return Zero(ctx, column)
+}

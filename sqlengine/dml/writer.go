@@ -120,11 +120,7 @@ func (w *writer) fillNull(ctx *sql.Context, row sql.Row, column int, problem *sq
 		return problem
 	}
 	session.Of(ctx).Warn(problem)
-	if value.ClassOf(w.def.Columns[column].Type) == value.Enum {
-		row[column] = uint16(0) // The empty label that stands for a bad one.
-		return nil
-	}
-	row[column], err = Zero(ctx, w.def.Columns[column])
+	row[column], err = InPlaceOfNull(ctx, w.def.Columns[column])
 	return err
 }
 

@@ -77,14 +77,19 @@ func (p *program) plan(ctx *sql.Context) (planner *plan.Planner, root exec.Node,
 
 // guard keeps DDL off the tables whose rows the statement locks.
 func (p *program) guard(ctx *sql.Context) error {
-	if err := session.Of(ctx).RequireLocked(p.Named...); err != nil {
+	s := session.Of(ctx)
+	if err := s.RequireLocked(p.Named...); err != nil {
 		return err
 	}
-	if err := session.Of(ctx).AwaitTables(ctx, p.Stored); err != nil {
+	// No function or trigger may change what the statement reads.
+	for _, def := range p.Stored {
+		s.InUse = append(s.InUse, def.ID)
+	}
+	if err := s.AwaitTables(ctx, p.Stored); err != nil {
 		return err
 	}
 	for _, locked := range p.Locked {
-		if err := session.Of(ctx).GuardTable(ctx, locked.Definition, !locked.Lock.Shared); err != nil {
+		if err := s.GuardTable(ctx, locked.Definition, !locked.Lock.Shared); err != nil {
 			return err
 		}
 	}

@@ -69,7 +69,7 @@ type Session struct {
 	ComputedBytes int
 	// Inside counts the statements that are running in the transaction: over one within a function or trigger.
 	Inside int
-	// InUse lists the ids of the tables that the running statements write.
+	// InUse lists the ids of the tables that the running statements read or write.
 	InUse []uint64
 
 	LastInsertID uint64

@@ -168,7 +168,9 @@ func unifyNumbers(ctx *sql.Context, args []sql.Expression) sql.Type {
 		hugeUnsigned = hugeUnsigned || typ.Type() == sqltypes.Uint64 || class == value.Bit
 		decimal = decimal || class == value.Decimal
 		float = float || class == value.Float
-		double = double || typ.Type() == sqltypes.Float64 || class == value.Decimal || class.IsInteger() && WholeDigits(ctx, e) > 8
+		double = double || typ.Type() == sqltypes.Float64 || class == value.Decimal ||
+			// Of the integers, only an INT column widens a FLOAT in MySQL.
+			(typ.Type() == sqltypes.Int32 || typ.Type() == sqltypes.Uint32) && TraitsOf(ctx, e).Column
 	}
 	switch {
 	case float && double:

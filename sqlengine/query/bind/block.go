@@ -52,10 +52,11 @@ func (b *Binder) selectBlock(parent *scope, node *ast.Select, rowsOnly bool) (*B
 	if err := checkWindows(node.Window); err != nil {
 		return nil, err
 	}
+	groupBy, rollup := syntax.Rollup(node.GroupBy)
+	s.rollsUp = rollup
 	if err := b.fromClause(s, node.From, nil); err != nil {
 		return nil, err
 	}
-	groupBy, rollup := syntax.Rollup(node.GroupBy)
 	if rollup {
 		block.Rollup = &Rollup{First: b.allocate(block, len(groupBy)), Level: b.allocate(block, 1)}
 	}

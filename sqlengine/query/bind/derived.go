@@ -81,7 +81,8 @@ func (b *Binder) derived(at position, source *Derived, table *namedTable, given 
 	if err != nil {
 		return joined{}, err
 	}
-	if !mayMerge || !mergeable(block, at.optional) {
+	// ROLLUP tells its keys by their expressions, which merging could make the same.
+	if !mayMerge || at.rollsUp || !mergeable(block, at.optional) {
 		source.References++
 		for i, output := range block.Outputs {
 			columns[i].Coercible = eval.TraitsOf(b.ctx, output.Expr.Value).Yields()

@@ -3,6 +3,7 @@ package bind
 import (
 	"strings"
 
+	"github.com/dolthub/vitess/go/sqltypes"
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
 	"github.com/percodb/percodb/sqlengine/sqlerr"
@@ -48,8 +49,27 @@ func (b *Binder) predicate(s *scope, node ast.Expr) (*Expr, error) {
 		if plain, ok := negations[node.Operator]; ok {
 			return b.not(b.operation(s, &ast.IsExpr{Operator: plain, Expr: node.Expr}))
 		}
+		if node.Operator == ast.IsNullStr && s.clause == whereClause {
+			return b.isNullInWhere(s, node)
+		}
 	}
 	return b.operation(s, node)
+}
+
+// isNullInWhere finds zero dates in a NOT NULL column, as MySQL does.
+func (b *Binder) isNullInWhere(s *scope, node *ast.IsExpr) (*Expr, error) {
+	e, err := b.scalar(s, node.Expr)
+	if err != nil {
+		return nil, err
+	}
+	if c := e.column; c == nil || c.stored == nil || c.Nullable || c.Type.Type() != sqltypes.Date && c.Type.Type() != sqltypes.Datetime {
+		return b.build(node, e)
+	}
+	zero, err := b.scalar(s, ast.NewIntVal([]byte("0")))
+	if err != nil {
+		return nil, err
+	}
+	return b.compare(Equal, e, zero)
 }
 
 func (b *Binder) comparison(s *scope, node *ast.ComparisonExpr) (*Expr, error) {

@@ -133,11 +133,13 @@ func spelling(name *ast.ColName) string {
 
 // scope is the place of an expression in its statement. It is copied, not changed.
 type scope struct {
-	parent *scope
-	block  *Block
-	names  namespace
-	ctes   *commonTable
-	clause clause
+	// rollsUp is set if the block has WITH ROLLUP.
+	rollsUp bool
+	parent  *scope
+	block   *Block
+	names   namespace
+	ctes    *commonTable
+	clause  clause
 	// windows are those of the WINDOW clause.
 	windows ast.Window
 	// aggregates says whether the block may aggregate at all.

@@ -207,8 +207,14 @@ func (g *Generator) representative(s scope, k kind) *Node {
 	return g.expression(s, k, g.between(0, 1))
 }
 
+// distinguished is an item of DISTINCT or a set operation. MySQL's INTERSECT and EXCEPT match NULL with any value
+// if only one side can be NULL, and beside a TEXT column it tells the equal values of a CHAR column apart.
+func (g *Generator) distinguished(s scope, k kind) *Node {
+	return g.representative(s, k).restatedAs("IF(TRUE, {}, NULL)")
+}
+
 func (g *Generator) distinct(s scope, from source) *Node {
-	items := repeat(g.dice, 1, 3, func() *Node { return g.representative(s, g.comparable(s).kind) })
+	items := repeat(g.dice, 1, 3, func() *Node { return g.distinguished(s, g.comparable(s).kind) })
 	return sql("SELECT DISTINCT {} FROM {}{}{}", list(", ", items...), from.node, g.where(s), g.orderBy(g.positions(len(items))))
 }
 
@@ -312,8 +318,7 @@ func (g *Generator) setOperation(s scope, from source) *Node {
 		s.fields = from.fields
 		var items []*Node
 		for _, k := range kinds {
-			// MySQL's INTERSECT and EXCEPT match NULL with any value, if only one side can be NULL.
-			items = append(items, g.representative(s, g.relative(k)).restatedAs("IF(TRUE, {}, NULL)"))
+			items = append(items, g.distinguished(s, g.relative(k)))
 		}
 		return sql("SELECT {} FROM {}{}", tuple(items...), from.node, g.where(s))
 	}

@@ -164,7 +164,8 @@ func (g *Generator) selection(s scope, t *table, most int) *Node {
 	if most < highestID || g.chance(30) {
 		limit = sql(" LIMIT {}", g.numberParameter(1, most))
 	}
-	return sql(" WHERE {} ORDER BY {}{}", g.predicate(s, 1).or(sql("TRUE")), g.sortKeys(s, []*Node{sql(t.name + ".id")}), limit)
+	// DELETE takes no index hint, but a condition inside a function uses no index either.
+	return sql(" WHERE {} ORDER BY {}{}", g.predicate(s, 1).or(sql("TRUE")).restatedAs("COALESCE({})"), g.sortKeys(s, []*Node{sql(t.name + ".id")}), limit)
 }
 
 func (g *Generator) update(t *table) *Node {
