@@ -9,7 +9,6 @@ import (
 	"runtime"
 	"sync"
 
-	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/objstorage/objstorageprovider"
 	"github.com/cockroachdb/pebble/v2/sstable"
 	"github.com/cockroachdb/pebble/v2/vfs"
@@ -144,16 +143,14 @@ func (st *staged) Apply() error {
 	}
 	s.writeMu.Lock()
 	defer s.writeMu.Unlock()
-	err := s.whileSound(func() error {
-		// An ingestion may bypass the log, and must not outlive the Buffered writes before it.
-		if logged := s.lock != nil; logged {
-			if err := s.db.LogData(nil, pebble.Sync); err != nil {
-				return s.fail(err)
-			}
+	// An ingestion may bypass the log, and must not outlive the Buffered writes before it.
+	if logged := s.lock != nil; logged {
+		if err := s.syncLog(); err != nil {
+			return err
 		}
-		// If it returns an error it has changed nothing: a failed write to the log or the manifest is fatal.
-		return s.db.Ingest(context.Background(), paths)
-	})
+	}
+	// If it returns an error it has changed nothing: a failed write to the log or the manifest is fatal.
+	err := s.whileSound(func() error { return s.db.Ingest(context.Background(), paths) })
 	for _, table := range st.tables {
 		s.rows.Forget(table.lo, table.hi)
 	}

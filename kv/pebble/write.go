@@ -180,6 +180,15 @@ func (s *Store) finish(batch *pebble.Batch, d kv.Durability) error {
 	return batch.Close()
 }
 
+// syncLog requires writeMu.
+func (s *Store) syncLog() error {
+	batch := s.db.NewBatch()
+	if err := errors.Join(batch.LogData(nil, nil), s.submit(batch, kv.Synced)); err != nil {
+		return err
+	}
+	return s.finish(batch, kv.Synced)
+}
+
 // Record implements kv.Store.
 func (s *Store) Record(_ context.Context, name string) ([]byte, error) {
 	if s.closed.Load() {
