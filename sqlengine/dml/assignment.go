@@ -54,3 +54,12 @@ func (a *assignment) apply(ctx *sql.Context, w *writer, frame, row sql.Row) (err
 	row[a.column], err = w.Default(ctx, a.column, row)
 	return err
 }
+
+// settle deals with a NULL just assigned to a NOT NULL column before later assignments read it, unless a trigger may yet replace it.
+func (a *assignment) settle(ctx *sql.Context, w *writer, row sql.Row, lenient bool) error {
+	column := w.def.Columns[a.column]
+	if row[a.column] != nil || column.Nullable || column.Generated != "" || w.updating.before != nil {
+		return nil
+	}
+	return w.fillNull(ctx, row, a.column, sqlerr.BadNull.New(column.Name), lenient)
+}

@@ -218,7 +218,9 @@ func (t *target) updateRow(ctx *sql.Context, key []byte, frame, selected sql.Row
 		t.row[i], selected[i] = selected[i], t.old[i]
 	}
 	for i := 0; i < len(t.assignments) && err == nil; i++ {
-		err = t.assignments[i].apply(ctx, t.writer, frame, selected)
+		if err = t.assignments[i].apply(ctx, t.writer, frame, selected); err == nil {
+			err = t.assignments[i].settle(ctx, t.writer, selected, t.Lenient)
+		}
 	}
 	if t.view.frame = frame; err == nil {
 		err = t.view.check(ctx, selected)

@@ -326,8 +326,8 @@ func (in *inserter) updateExisting(ctx *sql.Context, key []byte, old, extra sql.
 			return err
 		}
 		// Only a list of several rows makes MySQL lenient here.
-		if column := in.def.Columns[a.column]; row[a.column] == nil && !column.Nullable && column.Generated == "" && !in.ignore && in.expected <= 1 && in.updating.before == nil {
-			return sqlerr.BadNull.New(column.Name)
+		if err := a.settle(ctx, in.writer, row, in.ignore || in.Lenient && in.expected > 1); err != nil {
+			return err
 		}
 	}
 	if err := in.view.check(ctx, row); err != nil {

@@ -276,5 +276,8 @@ func (w *writer) followParent(ctx *sql.Context, step *cascade, action catalog.Ac
 	if err := w.Generate(ctx, row); err != nil {
 		return err
 	}
-	return w.replaceRow(ctx, key, old, row, step)
+	if err = w.replaceRow(ctx, key, old, row, step); sqlerr.DuplicateEntry.Is(err) {
+		return sqlerr.CascadeDuplicates.New(r.parent.layout.Table.Name, w.def.Name)
+	}
+	return err
 }

@@ -7,6 +7,7 @@
 package dml
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"strings"
@@ -211,7 +212,8 @@ func (w *writer) completeUpdate(ctx *sql.Context, old, row sql.Row, assigned []b
 func (w *writer) replaceRow(ctx *sql.Context, key []byte, old, row sql.Row, via *cascade) error {
 	if err := w.editor.Update(ctx, session.Of(ctx).Txn, key, old, row); err != nil {
 		if duplicate, ok := errors.AsType[*table.Duplicate](err); ok {
-			return DuplicateError(w.def, duplicate, row)
+			// InnoDB deals with a key's children before it finds the key taken.
+			return cmp.Or(w.cascadeFrom(ctx, old, row, via), DuplicateError(w.def, duplicate, row))
 		}
 		return err
 	}

@@ -84,6 +84,7 @@ var (
 	ViewCheckFailed        = Code{1369, "HY000", "CHECK OPTION failed '%s.%s'"}
 	DataTooLong            = Code{1406, "22001", "Data too long for column '%s' at row %d"}
 	TableUsedByCaller      = Code{1442, "HY000", "Can't update table '%s' in stored function/trigger because it is already used by statement which invoked this stored function/trigger."}
+	CascadeDuplicates      = Code{1761, "23000", "Foreign key constraint for table '%s' would lead to a duplicate entry in table '%s'"}
 	RowIsReferenced        = Code{1451, "23000", "Cannot delete or update a parent row: a foreign key constraint fails (%s)"}
 	NoReferencedRow        = Code{1452, "23000", "Cannot add or update a child row: a foreign key constraint fails (%s)"}
 	AutoIncrementExhausted = Code{1467, "HY000", "Failed to read auto-increment value from storage engine"}

@@ -139,6 +139,9 @@ func (s *scenario) alter() bool {
 	statement := s.generator.Alter()
 	before := s.dump(statement)
 	o := s.compare(statement, gen.Style{})
+	if s.err() != nil {
+		return false
+	}
 	if s.count(statement, gen.Style{}, o); o.verdict != same {
 		s.write(before, statement, gen.Style{}, o)
 	} else if o.want.Code == 0 {

@@ -61,12 +61,12 @@ func summing(average bool) func(*sql.Context, []sql.Expression) (*Func, error) {
 			case count == 0:
 				return nil, nil
 			case average:
-				return eval.DivideDecimals(sum, apd.New(count, 0), scale, scalar.HalfAway), nil
+				return scalar.Rescale(eval.Quotient(ctx, sum, apd.New(count, 0)), scale, scalar.HalfAway), nil
 			}
 			return scalar.Rescale(sum, scale, scalar.HalfAway), nil
 		}
 		if class == value.Decimal {
-			return fold(typ, total[apd.Decimal]{}, eval.Decimals(ctx, arg), func(t *total[apd.Decimal], d *apd.Decimal) {
+			return fold(typ, total[apd.Decimal]{}, eval.Operands(ctx, arg), func(t *total[apd.Decimal], d *apd.Decimal) {
 				eval.AddDecimals(&t.sum, &t.sum, d, false)
 				t.count++
 			}, func(t *total[apd.Decimal]) (any, error) { return finish(new(apd.Decimal).Set(&t.sum), t.count) }), nil

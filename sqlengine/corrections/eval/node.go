@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cockroachdb/apd/v3"
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/encodings"
 	"github.com/dolthub/go-mysql-server/sql/expression"
@@ -36,6 +37,8 @@ type Node struct {
 	Nullable, NeverNull bool
 	// Held, if set, reads the node where a number is wanted: what a variable holds now may be finer than its type.
 	Held Reader[any]
+	// Unpadded, if set, reads a choice among decimals with the chosen one's own scale, which decides a quotient's digits.
+	Unpadded Reader[*apd.Decimal]
 
 	typ   sql.Type
 	boxed func(*sql.Context, sql.Row) (any, error)

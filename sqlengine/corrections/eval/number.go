@@ -168,6 +168,14 @@ func DivideDecimals(a, b *apd.Decimal, scale int, rounding scalar.Rounding) *apd
 	return quotient
 }
 
+// Quotient returns a / b, cut off where MySQL stops, which works in words of nine digits. It is yet to be rounded to its type.
+func Quotient(ctx *sql.Context, a, b *apd.Decimal) *apd.Decimal {
+	const word = 9
+	words := func(digits int) int { return (digits + word - 1) / word }
+	left, right := max(0, -int(a.Exponent)), max(0, -int(b.Exponent))
+	return DivideDecimals(a, b, word*max(words(left)+words(right), words(left+right+DivisionScale(ctx))), scalar.TowardZero)
+}
+
 // RoundFraction returns f as FLOAT(M,D) and DOUBLE(M,D) keep it, for D places.
 func RoundFraction(f float64, places int) float64 {
 	whole, power := math.Floor(f), math.Pow10(places)

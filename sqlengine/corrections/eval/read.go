@@ -158,6 +158,14 @@ func Decimals(ctx *sql.Context, e sql.Expression) Reader[*apd.Decimal] {
 	return Once(ctx, e, Map(numbers(ctx, e, "DECIMAL"), toDecimal))
 }
 
+// Operands is Decimals for arithmetic, whose result is then given its own scale.
+func Operands(ctx *sql.Context, e sql.Expression) Reader[*apd.Decimal] {
+	if n, ok := e.(*Node); ok && n.Unpadded != nil {
+		return Once(ctx, e, n.Unpadded)
+	}
+	return Decimals(ctx, e)
+}
+
 // Truths reads e as a condition.
 func Truths(ctx *sql.Context, e sql.Expression) Reader[bool] {
 	if read, ok := unboxed[bool](ctx, e); ok {

@@ -161,7 +161,22 @@ func convertDigits(c *call) any {
 }
 
 // numberMarks holds the thousands separator and the point of each locale.
-var numberMarks = map[string][2]string{"en_us": {",", "."}, "en_gb": {",", "."}, "de_de": {".", ","}, "fr_fr": {"", ","}}
+var numberMarks = func() map[string][2]string {
+	byLocale := map[string][2]string{}
+	for marks, locales := range map[[2]string]string{
+		{",", "."}: "ar_ae en_au en_ca en_gb en_nz en_ph en_us en_za es_mx es_pe es_us he_il ja_jp ko_kr ms_my th_th zh_cn zh_hk zh_tw",
+		{".", ","}: "be_by da_dk de_be de_de de_lu es_ar es_cl es_co es_es hu_hu id_id is_is lt_lt nb_no no_no ro_ro tr_tr uk_ua vi_vn",
+		{"", ","}:  "ca_es de_at el_gr fr_be fr_ca fr_ch fr_fr hr_hr it_it nl_be nl_nl pl_pl pt_br pt_pt sl_si",
+		{" ", ","}: "cs_cz et_ee fi_fi lv_lv ru_ru sk_sk sv_se",
+		{"'", "."}: "de_ch",
+		{"'", ","}: "it_ch",
+	} {
+		for locale := range strings.FieldsSeq(locales) {
+			byLocale[locale] = marks
+		}
+	}
+	return byLocale
+}()
 
 func (c *call) format(negative bool, magnitude *apd.Decimal, places int) any {
 	marks := numberMarks["en_us"]

@@ -33,7 +33,7 @@ type arithmetic struct {
 	integers func(a, b integer) (integer, bool)
 	// small is integers for two numbers that fit 32 bits, and so cannot overflow.
 	small    func(a, b int64) int64
-	decimals func(a, b *apd.Decimal, scale int) *apd.Decimal
+	decimals func(ctx *sql.Context, a, b *apd.Decimal) *apd.Decimal
 	floats   func(a, b float64) float64
 	size     func(ctx *sql.Context, a, b size) size
 	unsigned func(ctx *sql.Context, a, b bool) bool
@@ -44,7 +44,9 @@ var (
 	Add = eval.Scalar(arithmetic{
 		integers: addIntegers,
 		small:    func(a, b int64) int64 { return a + b },
-		decimals: func(a, b *apd.Decimal, _ int) *apd.Decimal { return eval.AddDecimals(new(apd.Decimal), a, b, false) },
+		decimals: func(_ *sql.Context, a, b *apd.Decimal) *apd.Decimal {
+			return eval.AddDecimals(new(apd.Decimal), a, b, false)
+		},
 		floats:   func(a, b float64) float64 { return a + b },
 		size:     sumSize,
 		unsigned: eitherUnsigned,
@@ -52,9 +54,11 @@ var (
 	Subtract = eval.Scalar(arithmetic{
 		integers: func(a, b integer) (integer, bool) { return addIntegers(a, integer{b.magnitude, !b.negative}) },
 		small:    func(a, b int64) int64 { return a - b },
-		decimals: func(a, b *apd.Decimal, _ int) *apd.Decimal { return eval.AddDecimals(new(apd.Decimal), a, b, true) },
-		floats:   func(a, b float64) float64 { return a - b },
-		size:     sumSize,
+		decimals: func(_ *sql.Context, a, b *apd.Decimal) *apd.Decimal {
+			return eval.AddDecimals(new(apd.Decimal), a, b, true)
+		},
+		floats: func(a, b float64) float64 { return a - b },
+		size:   sumSize,
 		unsigned: func(ctx *sql.Context, a, b bool) bool {
 			return (a || b) && !eval.HasMode(ctx, session.NoUnsignedSubtraction)
 		},
@@ -71,11 +75,9 @@ var (
 		unsigned: eitherUnsigned,
 	}.build)
 	Divide = eval.Scalar(arithmetic{
-		divides: true,
-		decimals: func(a, b *apd.Decimal, scale int) *apd.Decimal {
-			return eval.DivideDecimals(a, b, scale, scalar.HalfAway)
-		},
-		floats: func(a, b float64) float64 { return a / b },
+		divides:  true,
+		decimals: eval.Quotient,
+		floats:   func(a, b float64) float64 { return a / b },
 		size: func(ctx *sql.Context, a, b size) size {
 			return size{a.whole + b.scale, a.scale + eval.DivisionScale(ctx)}
 		},
@@ -84,8 +86,8 @@ var (
 		divides:  true,
 		integers: func(a, b integer) (integer, bool) { return integer{a.magnitude % b.magnitude, a.negative}, true },
 		small:    func(a, b int64) int64 { return a % b },
-		decimals: func(a, b *apd.Decimal, scale int) *apd.Decimal {
-			return eval.AddDecimals(new(apd.Decimal), a, multiplyDecimals(eval.DivideDecimals(a, b, 0, scalar.TowardZero), b, scale), true)
+		decimals: func(ctx *sql.Context, a, b *apd.Decimal) *apd.Decimal {
+			return eval.AddDecimals(new(apd.Decimal), a, multiplyDecimals(ctx, eval.DivideDecimals(a, b, 0, scalar.TowardZero), b), true)
 		},
 		floats:   math.Mod,
 		size:     func(_ *sql.Context, a, b size) size { return size{max(a.whole, b.whole), max(a.scale, b.scale)} },
@@ -119,7 +121,7 @@ func addIntegers(a, b integer) (integer, bool) {
 	return integer{a.magnitude - b.magnitude, a.negative}, true
 }
 
-func multiplyDecimals(a, b *apd.Decimal, _ int) *apd.Decimal {
+func multiplyDecimals(_ *sql.Context, a, b *apd.Decimal) *apd.Decimal {
 	product := &apd.Decimal{Exponent: a.Exponent + b.Exponent}
 	product.Coeff.Mul(&a.Coeff, &b.Coeff)
 	product.Negative = a.Negative != b.Negative && !product.IsZero()
@@ -186,12 +188,12 @@ func (op arithmetic) ofIntegers(ctx *sql.Context, left, right sql.Expression) (n
 func (op arithmetic) ofDecimals(ctx *sql.Context, left, right sql.Expression) (n *eval.Node) {
 	result := op.size(ctx, sizeOf(ctx, left), sizeOf(ctx, right))
 	scale := min(result.scale, value.MaxScale)
-	n = eval.New(value.DecimalType(result.whole+scale, scale), eval.Map2(eval.Decimals(ctx, left), eval.Decimals(ctx, right),
+	n = eval.New(value.DecimalType(result.whole+scale, scale), eval.Map2(eval.Operands(ctx, left), eval.Operands(ctx, right),
 		func(ctx *sql.Context, a, b *apd.Decimal) (*apd.Decimal, bool, error) {
 			if op.divides && b.IsZero() {
 				return nil, false, eval.DivisionByZero(ctx)
 			}
-			d := scalar.Rescale(op.decimals(a, b, scale), scale, scalar.HalfAway)
+			d := scalar.Rescale(op.decimals(ctx, a, b), scale, scalar.HalfAway)
 			if !scalar.Fits(d, eval.MaxWholeDigits) {
 				return nil, false, OutOfRange(ctx, n)
 			}

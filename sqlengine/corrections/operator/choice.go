@@ -3,6 +3,7 @@ package operator
 import (
 	"slices"
 
+	"github.com/cockroachdb/apd/v3"
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/types"
 
@@ -137,6 +138,7 @@ var Coalesce = eval.Scalar(func(ctx *sql.Context, args []sql.Expression) (*eval.
 		return nil, nil
 	})
 	n.Nullable = !slices.ContainsFunc(args, func(e sql.Expression) bool { return !e.IsNullable(ctx) })
+	keepScales(ctx, n, args, func(best, _ *apd.Decimal) bool { return best == nil }, false)
 	return n, nil
 })
 
@@ -175,8 +177,31 @@ func Extreme(name string, sign int) eval.Builder {
 			return best, nil
 		})), typ)
 		n.Traits, n.Nullable = traits, !compared.Equals(typ)
+		keepScales(ctx, n, args, func(best, d *apd.Decimal) bool { return best == nil || (d.Cmp(best) < 0) == (sign < 0) }, true)
 		return n, nil
 	})
+}
+
+// keepScales sets Unpadded in a choice among decimals. If all is set it reads every one of args, and none may be NULL.
+func keepScales(ctx *sql.Context, n *eval.Node, args []sql.Expression, better func(best, d *apd.Decimal) bool, all bool) {
+	if eval.ClassOf(ctx, n) != value.Decimal {
+		return
+	}
+	readers := make([]eval.Reader[*apd.Decimal], len(args))
+	for i, arg := range args {
+		readers[i] = eval.Operands(ctx, arg)
+	}
+	n.Unpadded = func(ctx *sql.Context, row sql.Row) (*apd.Decimal, bool, error) {
+		var best *apd.Decimal
+		for i := 0; i < len(readers) && (all || best == nil); i++ {
+			if d, ok, err := readers[i](ctx, row); err != nil || all && !ok {
+				return nil, false, err
+			} else if ok && better(best, d) {
+				best = d
+			}
+		}
+		return best, best != nil, nil
+	}
 }
 
 // orZeroDate converts e to a date type. What is no date counts as the zero date.

@@ -208,13 +208,22 @@ func (g *Generator) representative(s scope, k kind) *Node {
 }
 
 // distinguished is an item of DISTINCT or a set operation. MySQL's INTERSECT and EXCEPT match NULL with any value
-// if only one side can be NULL, and beside a TEXT column it tells the equal values of a CHAR column apart.
+// if only one side can be NULL, and it may tell the equal values of a CHAR column apart.
 func (g *Generator) distinguished(s scope, k kind) *Node {
+	if k == text {
+		return g.representative(s, k).restatedAs("CONCAT(IF(TRUE, {}, NULL))")
+	}
 	return g.representative(s, k).restatedAs("IF(TRUE, {}, NULL)")
 }
 
 func (g *Generator) distinct(s scope, from source) *Node {
-	items := repeat(g.dice, 1, 3, func() *Node { return g.distinguished(s, g.comparable(s).kind) })
+	items := repeat(g.dice, 1, 3, func() *Node {
+		k := g.comparable(s).kind
+		if k == text {
+			return g.distinguished(s, k)
+		}
+		return g.representative(s, k)
+	})
 	return sql("SELECT DISTINCT {} FROM {}{}{}", list(", ", items...), from.node, g.where(s), g.orderBy(g.positions(len(items))))
 }
 
