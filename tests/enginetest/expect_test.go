@@ -80,7 +80,21 @@ func (s step) summary(got probe.Answer) string {
 	if len(got.Rows) == 0 {
 		return fmt.Sprint("affected ", got.Affected)
 	}
-	return "rows " + digest(s.inOrder(got.Rows))
+	var rows []string
+	for _, row := range got.Rows {
+		rows = append(rows, moment.ReplaceAllStringFunc(row, withoutPresent))
+	}
+	return "rows " + digest(s.inOrder(rows))
+}
+
+var moment = regexp.MustCompile(`\d{4}-\d\d-\d\d \d\d:\d\d:\d\d(\.\d+)?`)
+
+// withoutPresent hides a time that came from the clock.
+func withoutPresent(text string) string {
+	if t, err := time.Parse(time.DateTime, text); err == nil && time.Since(t).Abs() < 24*time.Hour {
+		return "now"
+	}
+	return text
 }
 
 func digest(v any) string { return fmt.Sprintf("%.5x", sha256.Sum256(fmt.Append(nil, v))) }
