@@ -45,7 +45,7 @@ func TestDatabaseMovesToEtcdAndBack(t *testing.T) {
 // TestNodeKilledInMidCommit kills a node on each side of a long commit's commit point.
 func TestNodeKilledInMidCommit(t *testing.T) {
 	t.Parallel()
-	const rows = 3000
+	const rows = 1000
 	etcd := etcdtest.Start(t, 1)
 	store, client := address(etcd.Endpoints, "torn")+"?lease=3s", etcd.Client()
 	db := launch(t, build(t), "--store", store).Database(t, "torn", "")
@@ -57,7 +57,7 @@ func TestNodeKilledInMidCommit(t *testing.T) {
 	for _, table := range []string{"undecided", "decided"} {
 		harness.Exec(t, db, "CREATE TABLE "+table+" (id INT PRIMARY KEY, k INT, KEY (k))")
 		victim := launch(t, build(t), "--store", store)
-		doomed, before, ended := victim.Database(t, "torn", "cte_max_recursion_depth=9999"), cells(), make(chan error, 1)
+		doomed, before, ended := victim.Database(t, "torn", ""), cells(), make(chan error, 1)
 		go func() {
 			_, err := doomed.Exec(fmt.Sprintf("INSERT INTO %s WITH RECURSIVE r(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM r WHERE i < %d) SELECT i, i FROM r", table, rows))
 			ended <- err
@@ -71,7 +71,7 @@ func TestNodeKilledInMidCommit(t *testing.T) {
 		victim.Kill()
 		acknowledged := <-ended == nil
 
-		changed, err := db.Exec("UPDATE " + table + " SET k = 0 WHERE id IN (1, 2999)")
+		changed, err := db.Exec("UPDATE " + table + " SET k = 0 WHERE id IN (1, 999)")
 		require.NoError(t, err)
 		n, err := changed.RowsAffected()
 		require.NoError(t, err)

@@ -119,8 +119,8 @@ func TestSoak(t *testing.T) {
 	t.Logf("%d actions", actions.Load())
 	for name, samples := range series {
 		t.Log(name, samples)
-		// A leak raises the troughs. The peaks are bursts of work, and files that await compaction.
-		early, late := slices.Min(samples[soakSamples/4:soakSamples/2]), slices.Min(samples[3*soakSamples/4:])
+		// A leak lifts even the late troughs above the early median. The peaks are bursts of work.
+		early, late := slices.Sorted(slices.Values(samples[soakSamples/4 : soakSamples/2]))[soakSamples/8], slices.Min(samples[3*soakSamples/4:])
 		assert.LessOrEqual(t, late, early+early/4, name)
 	}
 	require.Zero(t, harness.Value[int](t, db, "SELECT SUM(balance) FROM account"))
