@@ -179,10 +179,17 @@ func unifyNumbers(ctx *sql.Context, args []sql.Expression) sql.Type {
 		return value.WithAttributes(types.Float32, value.AttributesOf(DoubleType(ctx, 0, args...)))
 	case same:
 		return value.WithAttributes(widest, value.Attributes{})
+	case !decimal && !unsigned && slices.ContainsFunc(args, isInt(ctx)) && !slices.ContainsFunc(args, func(e sql.Expression) bool { return e.Type(ctx).Type() == sqltypes.Int64 }):
+		// It stays an INT, which a FLOAT may yet meet.
+		return types.Int32
 	case decimal || signed && hugeUnsigned:
 		return value.DecimalType(whole+scale, scale)
 	}
 	return IntegerType(unsigned && !signed)
+}
+
+func isInt(ctx *sql.Context) func(sql.Expression) bool {
+	return func(e sql.Expression) bool { return e.Type(ctx).Type() == sqltypes.Int32 }
 }
 
 // UnifyTemporals returns the type that holds the dates and times among args.

@@ -236,7 +236,8 @@ func (g *Generator) aggregate(s scope, from source) *Node {
 	case roll < 30:
 		return sql("COUNT("+g.maybe(60, "DISTINCT ")+"{})", g.expression(s, f.kind, 1))
 	case roll < 55:
-		return sql(g.oneOf("SUM", "SUM", "AVG")+"("+g.maybe(15, "DISTINCT ")+"{})", exact)
+		// MySQL may clip the average of distinct values to too few digits.
+		return sql(g.oneOf("SUM", "SUM", "AVG")+"("+g.maybe(15, "DISTINCT ")+"{})", exact.restatedAs("({} + 0)"))
 	case roll < 60:
 		return sql(g.oneOf("SUM({})", "AVG({})"), g.leaf(s, double))
 	case roll < 65:
