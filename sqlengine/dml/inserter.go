@@ -107,9 +107,9 @@ func (in *inserter) put(ctx *sql.Context, column int, convert converter, v any) 
 	return err
 }
 
-// setDefault gives a column the word DEFAULT. If it has none, even a BEFORE trigger sees its zero.
+// setDefault gives a column the word DEFAULT. If it has none, that is dealt with before any trigger.
 func (in *inserter) setDefault(ctx *sql.Context, column int) error {
-	if def := in.def.Columns[column]; !in.Lenient || in.defaults[column] != nil || def.Nullable || def.AutoIncrement || def.Generated != "" {
+	if def := in.def.Columns[column]; in.defaults[column] != nil || def.Nullable || def.AutoIncrement || def.Generated != "" {
 		return nil
 	}
 	return in.fillMissing(ctx, in.row, column)
@@ -243,6 +243,9 @@ func (in *inserter) write(ctx *sql.Context, generated bool, extra sql.Row) error
 		if !ok {
 			return err
 		}
+		if err := in.checkEarlierParents(ctx, duplicate.Index); err != nil {
+			return err
+		}
 		if !in.replace && in.upsert == nil {
 			return DuplicateError(in.def, duplicate, in.row)
 		}
@@ -265,6 +268,23 @@ func (in *inserter) write(ctx *sql.Context, generated bool, extra sql.Row) error
 		in.affected++
 		in.duplicates++
 	}
+}
+
+// checkEarlierParents checks the foreign keys of the unique indexes that InnoDB comes to before it finds a duplicate in one.
+func (in *inserter) checkEarlierParents(ctx *sql.Context, index *catalog.Index) error {
+	before := in.def.Indexes[:max(0, slices.Index(in.def.Indexes, index))]
+	for _, r := range in.parents {
+		columns := r.child.columns
+		earlier := slices.ContainsFunc(before, func(other *catalog.Index) bool {
+			return other.Unique && slices.EqualFunc(other.Parts[:min(len(columns), len(other.Parts))], columns, func(p catalog.Part, column int) bool { return p.Column == column })
+		})
+		if earlier && session.Of(ctx).Settings.ForeignKeyChecks && !r.child.hasNull(in.row) {
+			if err := r.requireParent(ctx, in.row); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // isLastUnique reports whether no unique index follows one. Only then does MySQL's REPLACE overwrite in place, and notice an equal row.
