@@ -134,9 +134,10 @@ func userRows(a *account) []sql.Row {
 func tableRows(a *account) (rows []sql.Row) {
 	onColumns := map[object]privileges{}
 	for _, g := range a.Grants {
-		if g.Level == columnLevel {
+		switch g.Level {
+		case columnLevel:
 			onColumns[g.whole()] |= g.Privileges
-		} else if g.Level == tableLevel {
+		case tableLevel:
 			onColumns[g.object] |= 0
 		}
 	}

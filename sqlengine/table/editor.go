@@ -120,7 +120,6 @@ func (e *Editor) Update(ctx context.Context, t *txn.Txn, key []byte, old, row sq
 }
 
 func (e *Editor) update(ctx context.Context, t *txn.Txn, key []byte, old, row sql.Row) (err error) {
-
 	if e.partsChanged(e.Table.Primary, old, row) {
 		if err := e.Delete(ctx, t, key, old); err != nil {
 			return err

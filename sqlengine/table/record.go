@@ -118,11 +118,13 @@ func (d *Decoder) DecodeCopy(stored []byte, frame sql.Row) error {
 func (d *Decoder) decode(stored []byte, frame sql.Row, own bool) (err error) {
 	for i := range d.fields {
 		f := &d.fields[i]
-		field, ok := f.fill, true
+		field := f.fill
 		if len(stored) > 0 {
 			if n := int(stored[0]); n > 0 && n < 0x80 && n <= len(stored) {
 				field, stored = stored[1:n], stored[n:]
-			} else if field, stored, ok = nextField(stored); !ok {
+			} else if long, rest, ok := nextField(stored); ok {
+				field, stored = long, rest
+			} else {
 				return value.ErrCorrupt
 			}
 		}

@@ -221,7 +221,7 @@ func (b *spanBuilder) addSpan(key []byte, null bool, box []interval) {
 		key, null = b.join(key, box[0].lo), null || box[0].null
 		parts++
 	}
-	if parts == len(b.parts) && parts > 0 && !(null && b.index.Unique) && b.index.Kind == catalog.Ordered && b.layout.PartsAreWholeKey(b.index) {
+	if parts == len(b.parts) && parts > 0 && (!null || !b.index.Unique) && b.index.Kind == catalog.Ordered && b.layout.PartsAreWholeKey(b.index) {
 		b.spans = append(b.spans, span{lo: key, whole: true})
 		return
 	}

@@ -101,8 +101,6 @@ func (s *sorter) forget() {
 	s.release()
 }
 
-func (s *sorter) empty() bool { return len(s.entries) == 0 && s.file == nil }
-
 // addSlots adds a row made of some slots of the frame.
 func (s *sorter) addSlots(key []byte, slots []int) error {
 	if s.cutoff != nil && bytes.Compare(key, s.cutoff) >= 0 {
