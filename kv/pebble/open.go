@@ -96,7 +96,9 @@ func Open(opts Options) (*Store, error) {
 	}
 	s := &Store{opts: opts, lock: lock}
 	config := s.pebbleOptions()
-	config.Lock = lock
+	if config.Lock = lock; opts.FS == vfs.Default {
+		config.FS = withDirectLogs(opts.FS)
+	}
 	if err := s.open(config); err != nil {
 		return nil, errors.Join(fmt.Errorf("open the store in %s: %w", opts.Dir, err), lock.Close())
 	}
@@ -123,7 +125,7 @@ func (s *Store) pebbleOptions() *pebble.Options {
 		CacheSize:                   s.opts.CacheSize / 2,
 		MemTableSize:                uint64(min(max(s.opts.CacheSize/16, 1<<20), 64<<20)),
 		MemTableStopWritesThreshold: 4,
-		L0CompactionThreshold:       4,
+		L0CompactionThreshold:       8,
 		L0StopWritesThreshold:       48,
 		LBaseMaxBytes:               256 << 20,
 		CompactionConcurrencyRange:  func() (int, int) { return 1, max(runtime.GOMAXPROCS(0)/2, 1) },
