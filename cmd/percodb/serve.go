@@ -78,6 +78,10 @@ func (f *serveFlags) serve(ctx context.Context) (err error) {
 		}
 		defer func() { err = errors.Join(err, stop()) }()
 	}
+	if os.Getenv("GOMAXPROCS") == "" {
+		// The log's writer keeps one of Go's processors for much of each sync, and a compaction keeps one for long.
+		runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + 1)
+	}
 	// Untouched, the ballast takes no memory, but it keeps a small heap from being collected many times a second.
 	ballast := make([]byte, min(opts.CacheSize/16, maxBallast))
 	defer runtime.KeepAlive(ballast)
