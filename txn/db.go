@@ -193,8 +193,12 @@ type backoff struct{ pause time.Duration }
 
 func (b *backoff) wait(ctx context.Context) error {
 	b.pause = min(max(2*b.pause, 200*time.Microsecond), 20*time.Millisecond)
+	return sleep(ctx, b.pause)
+}
+
+func sleep(ctx context.Context, d time.Duration) error {
 	select {
-	case <-time.After(b.pause):
+	case <-time.After(d):
 		return nil
 	case <-ctx.Done():
 		return ctx.Err()

@@ -19,10 +19,10 @@ const (
 	gcTick = time.Second
 	// A pass runs when the horizon can move by this fraction of the life time.
 	gcPassesPerLifeTime = 4
-	// After a pass, GC rests this many times as long as the pass took.
+	// In the background, GC rests after each slice, this many times as long as the slice took.
 	gcRest = 4
 	// gcSlice is how many rows or versions one cursor reads, so that none stays open for long.
-	gcSlice = 16 << 10
+	gcSlice = 4 << 10
 	// gcVersionsPerWrite bounds the versions that one write removes from one row.
 	gcVersionsPerWrite = 100
 )
@@ -37,20 +37,18 @@ type collector struct {
 func (db *DB) collectForever(ctx context.Context) {
 	// Garbage may exist up to the last time at which this process was seen to have committed.
 	dirty, commits := db.wallClock(), uint64(0)
-	for rest := gcTick; ; {
+	for {
 		select {
 		case <-ctx.Done():
 			return
-		case <-time.After(rest):
+		case <-time.After(gcTick):
 		}
 		if n := db.counters.commits.Load(); n != commits {
 			dirty, commits = max(db.wallClock(), db.timeline.floor()), n
 		}
-		began := time.Now()
 		if err := db.collectIfDue(ctx, dirty); err != nil && ctx.Err() == nil && !errors.Is(err, kv.ErrExpelled) {
 			db.cfg.OnError(fmt.Errorf("collect garbage: %w", err))
 		}
-		rest = max(gcTick, gcRest*time.Since(began))
 	}
 }
 
@@ -66,30 +64,30 @@ func (db *DB) collectIfDue(ctx context.Context, dirty oracle.Timestamp) error {
 	if collected > dirty || db.oldestNeeded(kv.MaxTimestamp) <= worthwhile {
 		return nil
 	}
-	return db.collect(ctx, worthwhile)
+	return db.collect(ctx, worthwhile, gcRest)
 }
 
 // CollectGarbage makes one pass over the store. It removes the versions and the dropped ranges that
 // no snapshot can see, and that are older than the life time.
-func (db *DB) CollectGarbage(ctx context.Context) error { return db.collect(ctx, 0) }
+func (db *DB) CollectGarbage(ctx context.Context) error { return db.collect(ctx, 0, 0) }
 
 // collect makes a pass if the horizon can move past a time.
-func (db *DB) collect(ctx context.Context, past oracle.Timestamp) error {
+func (db *DB) collect(ctx context.Context, past oracle.Timestamp, rest int) error {
 	db.gc.passing.Lock()
 	defer db.gc.passing.Unlock()
 	horizon, err := db.advanceHorizon(ctx)
 	if err != nil || horizon <= past {
 		return definite(err)
 	}
-	p := &gcPass{db: db, horizon: horizon}
+	p := &gcPass{db: db, horizon: horizon, rest: rest}
 	// Locks go first: a secondary needs its primary's write, which the later steps may remove.
-	if err := inSlices(ctx, p.clearLocks); err != nil {
+	if err := p.inSlices(ctx, p.clearLocks); err != nil {
 		return err
 	}
 	if err := p.removeDropped(ctx); err != nil {
 		return err
 	}
-	if err := inSlices(ctx, p.removeVersions); err != nil {
+	if err := p.inSlices(ctx, p.removeVersions); err != nil {
 		return err
 	}
 	db.counters.gcRuns.Add(1)
@@ -100,16 +98,20 @@ func (db *DB) collect(ctx context.Context, past oracle.Timestamp) error {
 type gcPass struct {
 	db      *DB
 	horizon oracle.Timestamp
+	rest    int // As gcRest.
 }
 
 // inSlices covers the store with a function that starts at a key, and returns where to resume or nil.
-func inSlices(ctx context.Context, slice func(ctx context.Context, from []byte) ([]byte, error)) (err error) {
-	for from := []byte{}; from != nil && err == nil; {
-		if err = ctx.Err(); err == nil {
-			from, err = slice(ctx, from)
+func (p *gcPass) inSlices(ctx context.Context, slice func(ctx context.Context, from []byte) ([]byte, error)) (err error) {
+	for from := []byte{}; ; {
+		began := time.Now()
+		if from, err = slice(ctx, from); from == nil || err != nil {
+			return err
+		}
+		if err := sleep(ctx, time.Duration(p.rest)*time.Since(began)); err != nil {
+			return err
 		}
 	}
-	return err
 }
 
 // clearLocks settles the locks, and removes the stamps, from before the horizon.
@@ -237,11 +239,10 @@ func (p *gcPass) deleteVersions(ctx context.Context, rows []garbage) error {
 			keys[i] = part[i].key
 		}
 		remaining := func(g *garbage) int { return max(len(g.commits)-gcVersionsPerWrite, 0) }
-		err := p.db.updateSurely(ctx, keys, func(i int, row *kv.Row, b *kv.Batch) error {
+		err := p.db.writeUnchecked(ctx, keys, func(i int, b *kv.Batch) {
 			for _, commit := range part[i].commits[remaining(&part[i]):] {
-				b.DeleteWrite(row.Key, commit)
+				b.DeleteWrite(keys[i], commit)
 			}
-			return nil
 		})
 		if err = cmp.Or(err, ctx.Err()); err != nil {
 			return err
@@ -255,4 +256,20 @@ func (p *gcPass) deleteVersions(ctx context.Context, rows []garbage) error {
 		}
 	}
 	return nil
+}
+
+// writeUnchecked makes changes that do not depend on their rows, without reading those if the store allows.
+func (db *DB) writeUnchecked(ctx context.Context, keys [][]byte, change func(i int, b *kv.Batch)) error {
+	store, ok := db.store.(kv.Atomic)
+	if !ok {
+		return db.updateSurely(ctx, keys, func(i int, _ *kv.Row, b *kv.Batch) error {
+			change(i, b)
+			return nil
+		})
+	}
+	b := make(kv.Batch, 0, len(keys))
+	for i := range keys {
+		change(i, &b)
+	}
+	return definite(store.Apply(b, kv.Buffered))
 }
