@@ -90,11 +90,10 @@ func (b *buffer) changedSince(seq uint64) bool {
 
 // entry returns a key's entry, which it makes if need be. That is valid until the next spill.
 func (b *buffer) entry(key []byte) *entry {
-	hash := hashOf(asString(key))
-	e := b.entries.find(asString(key), hash)
+	e := b.entries.find(asString(key))
 	if e == nil {
 		b.beginEdit()
-		e = b.entries.add(b.arena.keep(key), hash)
+		e = b.entries.add(b.arena.keep(key))
 		b.endEdit()
 		b.size += len(key) + entryOverhead
 	}
@@ -109,7 +108,7 @@ func (b *buffer) setLock(e *entry, l rowLock) {
 
 // lockOn returns the mode in which the transaction has locked a row, if it has.
 func (b *buffer) lockOn(ctx context.Context, key []byte) (mode LockMode, held bool, err error) {
-	if e := b.entries.find(asString(key), hashOf(asString(key))); e != nil && e.held {
+	if e := b.entries.find(asString(key)); e != nil && e.held {
 		return e.mode, true, nil
 	}
 	l, err := b.spill.lockOn(ctx, key)
@@ -143,7 +142,7 @@ func (b *buffer) undo(seq uint64) {
 
 // get returns the newest write to key at or before seq, as a version, or the zero Write.
 func (b *buffer) get(ctx context.Context, key []byte, seq uint64) (kv.Write, error) {
-	return b.versionOf(ctx, b.entries.find(asString(key), hashOf(asString(key))), key, seq)
+	return b.versionOf(ctx, b.entries.find(asString(key)), key, seq)
 }
 
 // versionOf is get, given the key's entry or nil.

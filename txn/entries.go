@@ -3,7 +3,9 @@ package txn
 import (
 	"encoding/binary"
 	"hash/maphash"
+	"math/bits"
 	"slices"
+	"sort"
 	"strings"
 )
 
@@ -26,14 +28,28 @@ type entries struct {
 	slab[entry]
 	// slots, at most half full, hold a key's hash and then its entry's number plus one.
 	slots []uint64
-	order []uint64 // Has every entry's number once sorted has been called.
+	// The entries from hashed on are not in slots, but ascend, as those of a bulk write often do.
+	hashed   int
+	greatest string   // Of the keys that are not reserved.
+	order    []uint64 // Has every entry's number once sorted has been called.
 }
 
-func (s *entries) find(key string, hash uint32) *entry {
-	if s.len == 0 {
+func (s *entries) ascends(key string) bool { return key > s.greatest && !isReserved(asBytes(key)) }
+
+func (s *entries) find(key string) *entry {
+	if s.len == 0 || s.ascends(key) {
 		return nil
 	}
-	mask := uint32(len(s.slots) - 1)
+	if e := s.at(s.len - 1); e.key == key {
+		return e
+	}
+	if i, found := sort.Find(s.len-s.hashed, func(i int) int { return strings.Compare(key, s.at(s.hashed+i).key) }); found {
+		return s.at(s.hashed + i)
+	}
+	if s.hashed == 0 {
+		return nil
+	}
+	hash, mask := hashOf(key), uint32(len(s.slots)-1)
 	for i := hash & mask; s.slots[i] != 0; i = (i + 1) & mask {
 		if slot := s.slots[i]; uint32(slot>>32) == hash {
 			if e := s.at(int(uint32(slot)) - 1); e.key == key {
@@ -45,19 +61,24 @@ func (s *entries) find(key string, hash uint32) *entry {
 }
 
 // add makes an entry for a key that has none.
-func (s *entries) add(key string, hash uint32) *entry {
-	if 2*s.len >= len(s.slots) {
+func (s *entries) add(key string) *entry {
+	e := s.push()
+	if e.key = key; s.ascends(key) {
+		s.greatest = key
+		return e
+	}
+	if 2*s.len > len(s.slots) {
 		old := s.slots
-		s.slots = make([]uint64, max(2*len(old), minSlots))
+		s.slots = make([]uint64, max(2<<bits.Len(uint(s.len)), minSlots))
 		for _, slot := range old {
 			if slot != 0 {
 				s.place(slot)
 			}
 		}
 	}
-	e := s.push()
-	e.key = key
-	s.place(uint64(hash)<<32 | uint64(s.len))
+	for ; s.hashed < s.len; s.hashed++ {
+		s.place(uint64(hashOf(s.at(s.hashed).key))<<32 | uint64(s.hashed+1))
+	}
 	return e
 }
 
@@ -78,7 +99,7 @@ func (s *entries) reset() {
 		s.slots, s.order = nil, nil
 	}
 	clear(s.slots)
-	s.order = s.order[:0]
+	s.order, s.hashed, s.greatest = s.order[:0], 0, ""
 }
 
 // sorted yields the entries in key order.

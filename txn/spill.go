@@ -167,7 +167,7 @@ func (t *Txn) spillAll() error {
 	b.spill.seq = b.seq
 	b.dropMemory()
 	for _, guard := range guards {
-		e := b.entries.add(guard.key, hashOf(guard.key))
+		e := b.entries.add(guard.key)
 		e.rowLock, e.hold = guard.rowLock, guard.hold
 	}
 	b.endEdit()

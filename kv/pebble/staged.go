@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"slices"
 	"sync"
 
 	"github.com/cockroachdb/pebble/v2/objstorage/objstorageprovider"
@@ -19,7 +20,7 @@ import (
 
 const (
 	// stagedTableSize is how many bytes of cells make a table.
-	stagedTableSize = 8 << 20
+	stagedTableSize = 4 << 20
 	// A table also ends where the first regionSize bytes of the keys change, so that it spans few
 	// rows that it does not write. That happens at most maxRegions times.
 	regionSize = 3
@@ -78,6 +79,9 @@ func (st *staged) beginCell(key []byte, c column) (header int) {
 	if st.cells == nil {
 		st.cells = cellBuffers.Get().(*[]byte)
 		st.tables = append(st.tables, stagedTable{path: st.s.opts.FS.PathJoin(st.dir, fmt.Sprint(len(st.tables), ".sst")), lo: bytes.Clone(key)})
+	}
+	if n := len(*st.cells); n > stagedTableSize/128 && cap(*st.cells) < stagedTableSize {
+		*st.cells = slices.Grow(*st.cells, stagedTableSize) // Once, and not by quarters.
 	}
 	st.last, header = append(st.last[:0], key...), len(*st.cells)
 	cells := appendCell(binary.LittleEndian.AppendUint64(*st.cells, 0), key, c)

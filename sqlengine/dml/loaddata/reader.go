@@ -214,7 +214,7 @@ func (r *Reader) next() int {
 
 // accept takes a separator, unless it is empty, if it comes next.
 func (r *Reader) accept(separator string) bool {
-	if separator == "" || string(r.ahead(len(separator))) != separator {
+	if separator == "" || r.peek() != int(separator[0]) || len(separator) > 1 && string(r.ahead(len(separator))) != separator {
 		return false
 	}
 	_, _ = r.in.Discard(len(separator))
