@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"hash/maphash"
 	"math/bits"
+	"runtime"
 	"slices"
 	"sort"
 	"strings"
@@ -111,11 +112,25 @@ func (s *entries) sorted(yield func(*entry) bool) {
 		}
 		s.sort(s.order, 0)
 	}
-	for _, word := range s.order {
-		if !yield(s.numbered(word)) {
-			return
+	for words := range slices.Chunk(s.order, 32) {
+		s.prefetch(words)
+		for _, word := range words {
+			if !yield(s.numbered(word)) {
+				return
+			}
 		}
 	}
+}
+
+// prefetch reads a little of each entry and of what it points to, so that their cache misses overlap.
+func (s *entries) prefetch(words []uint64) {
+	var sum byte
+	for _, word := range words {
+		if e := s.numbered(word); e.newest != nil && e.key != "" {
+			sum += e.key[0] + byte(e.newest.seq)
+		}
+	}
+	runtime.KeepAlive(sum)
 }
 
 func (s *entries) numbered(word uint64) *entry { return s.at(int(word & maxEntries)) }
@@ -134,7 +149,7 @@ func (s *entries) sort(words []uint64, depth int) {
 		copy(head[:sortedBytes], key[min(depth, len(key)):])
 		words[i] = binary.BigEndian.Uint64(head[:]) | word&maxEntries
 	}
-	slices.Sort(words)
+	sortByKeyBytes(words)
 	for len(words) > 0 {
 		tied := 1
 		for tied < len(words) && words[tied]>>numberBits == words[0]>>numberBits {
@@ -145,4 +160,35 @@ func (s *entries) sort(words []uint64, depth int) {
 		}
 		words = words[tied:]
 	}
+}
+
+// sortByKeyBytes is a radix sort, where there are enough words for that to pay.
+func sortByKeyBytes(words []uint64) {
+	if len(words) < 512 {
+		slices.Sort(words)
+		return
+	}
+	var varying uint64
+	for _, word := range words {
+		varying |= word ^ words[0]
+	}
+	from, to := words, make([]uint64, len(words))
+	for shift := numberBits; shift < 64; shift += 8 {
+		if byte(varying>>shift) == 0 {
+			continue
+		}
+		var starts [257]int
+		for _, word := range from {
+			starts[int(byte(word>>shift))+1]++
+		}
+		for b := range 256 {
+			starts[b+1] += starts[b]
+		}
+		for _, word := range from {
+			to[starts[byte(word>>shift)]] = word
+			starts[byte(word>>shift)]++
+		}
+		from, to = to, from
+	}
+	copy(words, from)
 }

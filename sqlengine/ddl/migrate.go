@@ -162,7 +162,7 @@ func (m *migration) scanRows(rules *dml.Rules) error {
 		}
 	}
 	editor, auto := table.LayoutOf(m.def).NewEditor(m.session.Services.DB), m.def.AutoIncrementColumn()
-	return m.eachRow(m.def, func(key []byte, row sql.Row) error {
+	return table.EachPartialRow(m.ctx, m.session.Txn.View().Untracked(), m.def, m.scannedColumns(notNull), func(key []byte, row sql.Row) error {
 		if slices.ContainsFunc(notNull, func(i int) bool { return row[i] == nil }) {
 			return sqlerr.InvalidUseOfNull.New()
 		}
@@ -181,6 +181,23 @@ func (m *migration) scanRows(rules *dml.Rules) error {
 		}
 		return nil
 	})
+}
+
+// scannedColumns returns the columns that scanRows reads, or nil for all.
+func (m *migration) scannedColumns(notNull []int) []int {
+	if m.addsCheck {
+		return nil
+	}
+	columns := slices.Clone(notNull)
+	if auto := m.def.AutoIncrementColumn(); auto >= 0 {
+		columns = append(columns, auto)
+	}
+	for _, ix := range append(slices.Clip(m.built), m.def.Primary) {
+		for _, part := range ix.Parts {
+			columns = append(columns, part.Column)
+		}
+	}
+	return columns
 }
 
 func (m *migration) explain(err error, row sql.Row) error {

@@ -146,8 +146,20 @@ func (d *Decoder) decode(stored []byte, frame sql.Row, own bool) (err error) {
 
 // EachRow visits a table's rows in key order. The key and the row are reused; the row's values may be kept.
 func EachRow(ctx context.Context, view txn.Reader, def *catalog.Table, visit func(key []byte, row sql.Row) error) error {
+	return EachPartialRow(ctx, view, def, nil, visit)
+}
+
+// EachPartialRow is EachRow with only the given columns filled in, or all for nil.
+func EachPartialRow(ctx context.Context, view txn.Reader, def *catalog.Table, columns []int, visit func(key []byte, row sql.Row) error) error {
+	var dest []int
+	if columns != nil {
+		dest = slices.Repeat([]int{-1}, len(def.Columns))
+		for _, column := range columns {
+			dest[column] = column
+		}
+	}
 	l := LayoutOf(def)
-	decoder, row := l.RowDecoder(nil), make(sql.Row, len(def.Columns))
+	decoder, row := l.RowDecoder(dest), make(sql.Row, len(def.Columns))
 	return each(ctx, view, l.prefix, func(key, record []byte) error {
 		if err := decoder.DecodeCopy(record, row); err != nil {
 			return err
