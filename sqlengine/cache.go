@@ -1,6 +1,7 @@
 package sqlengine
 
 import (
+	"errors"
 	"strings"
 
 	lru "github.com/hashicorp/golang-lru/v2"
@@ -14,11 +15,14 @@ const (
 	cachedPrograms     = 4096
 	cachedStatements   = 2048
 	maxCachedStatement = 8 << 10
+	// A few longer statements, as programs generate, have a cache of their own.
+	cachedLongStatements = 16
+	maxLongStatement     = 64 << 10
 )
 
 // planCache finds the statement, and so the plans, of a text that has run before.
 type planCache struct {
-	statements *lru.Cache[statementKey, *session.Statement]
+	statements, long *lru.Cache[statementKey, *session.Statement]
 }
 
 type statementKey struct {
@@ -28,17 +32,22 @@ type statementKey struct {
 
 func newPlanCache() (planCache, error) {
 	statements, err := lru.New[statementKey, *session.Statement](cachedStatements)
-	return planCache{statements}, err
+	long, longErr := lru.New[statementKey, *session.Statement](cachedLongStatements)
+	return planCache{statements, long}, errors.Join(err, longErr)
 }
 
 // statement keeps no reference to text.
 func (c planCache) statement(text string, mode syntax.Mode) *session.Statement {
-	if st, ok := c.statements.Get(statementKey{text, mode}); ok {
+	cache := c.statements
+	if len(text) > maxCachedStatement {
+		cache = c.long
+	}
+	if st, ok := cache.Get(statementKey{text, mode}); ok {
 		return st
 	}
 	st := session.NewStatement(strings.Clone(text), mode, nil)
-	if len(text) <= maxCachedStatement {
-		c.statements.Add(statementKey{st.Text, mode}, st)
+	if len(text) <= maxLongStatement {
+		cache.Add(statementKey{st.Text, mode}, st)
 	}
 	return st
 }
