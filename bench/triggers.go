@@ -53,7 +53,7 @@ func keepTotal(c *contest, t *target) error {
 	if t == c.own() {
 		timing = "ASYNC AFTER"
 	}
-	return execAll(t.db, "DROP TABLE IF EXISTS sbtest1, total", createInsertTable, "CREATE TABLE total (id INT PRIMARY KEY, amount BIGINT NOT NULL)",
+	return execAll(t.db, "DROP TABLE IF EXISTS sbtest1, other, total", createInsertTable, "CREATE TABLE total (id INT PRIMARY KEY, amount BIGINT NOT NULL)",
 		"INSERT INTO total VALUES (1, 0)",
 		"CREATE TRIGGER keep_total "+timing+" INSERT ON sbtest1 FOR EACH ROW UPDATE total SET amount = amount + NEW.k WHERE id = 1")
 }
@@ -107,7 +107,8 @@ func pollUntil(ctx context.Context, db *sql.DB, since time.Time, query string) (
 		if err := db.QueryRow(query).Scan(&holds); err != nil || holds {
 			return time.Since(since), err
 		}
-		if pause := time.Since(since) / 10; pause > 100*time.Microsecond {
+		// An idle Go program sleeps for a millisecond at least.
+		if pause := time.Since(since) / 10; pause > time.Millisecond {
 			time.Sleep(pause)
 		}
 	}
@@ -154,7 +155,7 @@ func (s *triggersSuite) idle(ctx context.Context, c *contest) error {
 				err = execAll(t.db, "DROP TRIGGER keep_total")
 			}
 			if err == nil {
-				err = execAll(t.db, "DROP TABLE IF EXISTS other", "RENAME TABLE sbtest1 TO other", createInsertTable)
+				err = execAll(t.db, "RENAME TABLE sbtest1 TO other", createInsertTable)
 			}
 			if err == nil {
 				err = c.rate(t, "insert beside "+setting, func() (int64, time.Duration, error) { return s.insert(ctx, c, t) })
