@@ -23,7 +23,7 @@ race: ## Run the concurrent packages under the race detector; needs a C compiler
 	CGO_ENABLED=1 go test $(TAGS) -race -short . ./kv/... ./oracle/... ./txn/... ./observer/... ./server/...
 	CGO_ENABLED=1 go test $(TAGS) -race ./tests/cases -run 'TestCases/(transactions|isolation|observers)'
 
-check: test vet lint race ## Run all that CI runs
+check: test vet lint race ## Run the tests, vet, the linter and the race detector
 
 crash: ## Kill the server 100 times under each commit protocol
 	go test $(TAGS) -count=1 -timeout 1h -v ./tests/crash -kills 100
