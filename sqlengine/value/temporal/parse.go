@@ -88,9 +88,9 @@ func (s *scanner) fraction() (fraction types.Timespan, precision int) {
 
 // fields reads up to year, month, day, hour, minute and second.
 func (s *scanner) fields() (fields [6]int, count, yearDigits int) {
-	// Without delimiters, the count of digits says how long the year is.
+	// Without delimiters, or with a point as the first, the count of digits says how long the year is.
 	run := s.span(func(b byte) bool { return isDigit(b) || b == 'T' })
-	packed := run == len(*s) || s.at(run) == '.' && run > 4
+	packed := run == len(*s) || s.at(run) == '.'
 	for ; count < len(fields) && isDigit(s.at(0)); count++ {
 		limit := len(*s)
 		if packed {
@@ -100,7 +100,9 @@ func (s *scanner) fields() (fields [6]int, count, yearDigits int) {
 		}
 		var digits int
 		if fields[count], digits = s.number(limit); count == 0 {
-			yearDigits = digits
+			if yearDigits = digits; packed {
+				yearDigits = limit
+			}
 		}
 		switch gap := s.span(func(b byte) bool { return isPunct(b) || isSpace(b) }); {
 		case count == 5:
@@ -179,8 +181,7 @@ func ParseTime(text string) (Reading, bool) {
 	text = trimmed(text)
 	if len(text) >= len("YYMMDDhhmmss") {
 		r, ok := ParseDatetime(text)
-		if whole, _, _ := strings.Cut(text, "."); ok && r.HasClock &&
-			(strings.Contains(whole, " ") || scanner(whole).span(isDigit) >= len("YYMMDDhhmmss")) {
+		if ok && r.HasClock && (strings.Contains(text, " ") || scanner(text).span(isDigit) >= len("YYMMDDhhmmss")) {
 			return r, true
 		}
 	}
