@@ -119,9 +119,9 @@ func TestSoak(t *testing.T) {
 	t.Logf("%d actions", actions.Load())
 	for name, samples := range series {
 		t.Log(name, samples)
-		// A leak lifts even the late troughs above the early median. The peaks are bursts of work.
-		early, late := slices.Sorted(slices.Values(samples[soakSamples/4 : soakSamples/2]))[soakSamples/8], slices.Min(samples[3*soakSamples/4:])
-		assert.LessOrEqual(t, late, early+early/4, name)
+		early, late := samples[soakSamples/4:soakSamples/2], samples[3*soakSamples/4:]
+		assert.LessOrEqual(t, slices.Max(late), slices.Max(early)*5/4, "the peaks of %s", name)
+		assert.LessOrEqual(t, slices.Min(late), slices.Min(early)*5/4, "the troughs of %s", name)
 	}
 	require.Zero(t, harness.Value[int](t, db, "SELECT SUM(balance) FROM account"))
 	require.Zero(t, harness.Value[int](t, db, "SELECT WAIT_FOR_TRIGGERS(60)"))
